@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+UV := .tools/uv/bin/uv
+
+.PHONY: setup run demo test lint format
+
+setup: .venv/.synced
+
+$(UV):
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Sandwatch needs Python 3.11 or newer: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .tools/uv
+	.tools/uv/bin/pip install --quiet uv
+
+.venv/.synced: pyproject.toml uv.lock | $(UV)
+	$(UV) sync --frozen --python .tools/uv/bin/python
+	@touch $@
+
+run: setup
+	$(BIN)/sandwatch up $(ARGS)
+
+demo: setup
+	SANDWATCH_DATA_DIR=.demo $(BIN)/sandwatch up --demo $(ARGS)
+
+test: setup
+	$(BIN)/pytest $(ARGS)
+
+# mypy and makemigrations load the settings, which must not touch a real install.
+lint: export SANDWATCH_DATA_DIR = .tools/lint-data
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python manage.py makemigrations --check --dry-run
+
+format: setup
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .

@@ -1,0 +1,1 @@
+"""What people see: pages, and the settings, URLs, ASGI app and commands that serve them."""

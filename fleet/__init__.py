@@ -1,0 +1,1 @@
+"""What runners may do: toggles, the signed desired state and its delivery."""

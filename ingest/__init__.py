@@ -1,0 +1,1 @@
+"""What runners tell us: sources, the pipeline, the event store and detectors."""

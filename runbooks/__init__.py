@@ -1,0 +1,1 @@
+"""How we respond: alerts and the notifications that carry them."""

@@ -1,0 +1,1 @@
+"""All that runs outside the server. Nothing here imports Django."""

@@ -1,0 +1,1 @@
+"""Who may act and the record of it: people, tokens, keys, audit log, outbound HTTP."""
