@@ -1,0 +1,82 @@
+"""Who is acting, and what their roles allow."""
+
+from dataclasses import dataclass
+from enum import Enum, StrEnum
+from typing import Literal
+
+from trust.errors import Forbidden
+from trust.scope import EVERYTHING, Scope
+
+DEFAULT_FLEET = "default"
+
+
+class Role(StrEnum):
+    VIEWER = "viewer"
+    RESPONDER = "responder"
+    APPROVER = "approver"
+    AUDITOR = "auditor"
+    ADMIN = "admin"
+
+
+class Right(Enum):
+    """Each value finishes the sentence "you may not …"."""
+
+    VIEW = "see events, alerts and the fleet"
+    READ_AUDIT = "read the audit log"
+    RESPOND = "handle alerts and set toggles"
+    ADMINISTER = "manage people, tokens and channels"
+    SEND_EVENTS = "send events"
+    TAKE_CONTROL = "take part in the control protocol"
+
+
+_ROLE_RIGHTS = {
+    Role.VIEWER: {Right.VIEW},
+    Role.RESPONDER: {Right.VIEW, Right.READ_AUDIT, Right.RESPOND},
+    Role.APPROVER: {Right.VIEW, Right.READ_AUDIT},
+    Role.AUDITOR: {Right.VIEW, Right.READ_AUDIT},
+    Role.ADMIN: {Right.VIEW, Right.READ_AUDIT, Right.RESPOND, Right.ADMINISTER},
+}
+_MACHINE_RIGHTS = {
+    "runner": {Right.SEND_EVENTS, Right.TAKE_CONTROL},
+    "shipper": {Right.SEND_EVENTS},
+    "system": set(Right),
+}
+
+ActorKind = Literal["user", "runner", "shipper", "system"]
+
+
+@dataclass(frozen=True)
+class Actor:
+    kind: ActorKind
+    name: str
+    scope: Scope = EVERYTHING
+    roles: frozenset[Role] = frozenset()
+    # Only runners and shippers belong to a fleet.
+    fleet: str = ""
+
+    @property
+    def label(self) -> str:
+        """The name in records. Names hold no colon, so a machine cannot pass for a person."""
+        return f"{self.kind}:{self.name}" if self.kind in ("runner", "shipper") else self.name
+
+    def may(self, right: Right) -> bool:
+        if self.kind == "user":
+            return any(right in _ROLE_RIGHTS[role] for role in self.roles)
+        return right in _MACHINE_RIGHTS[self.kind]
+
+    def require(self, right: Right, *, tenant: str | None = None) -> None:
+        """Refuse unless the actor has the right, for `tenant` if given ("" is every tenant)."""
+        if not self.may(right):
+            raise Forbidden(f"{self.label} may not {right.value}: that takes {_holders(right)}.")
+        if tenant is not None and not self.scope.covers(tenant):
+            reach = f"tenant {tenant}" if tenant else "every tenant"
+            raise Forbidden(f"{self.label} is limited to some tenants, and this touches {reach}.")
+
+
+SYSTEM = Actor("system", "system")
+
+
+def _holders(right: Right) -> str:
+    roles = [role for role, rights in _ROLE_RIGHTS.items() if right in rights]
+    kinds = [kind for kind in ("runner", "shipper") if right in _MACHINE_RIGHTS[kind]]
+    return f"the role {' or '.join(roles)}" if roles else f"a {' or '.join(kinds)} token"

@@ -1,0 +1,1 @@
+"""What all REST routes share: authentication, errors and paging."""

@@ -1,0 +1,37 @@
+"""Which addresses the server may call."""
+
+from collections.abc import Iterable
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+
+Address = IPv4Address | IPv6Address
+
+_NAT64 = ip_network("64:ff9b::/96")
+_IPV4_COMPATIBLE = ip_network("::/96")
+# Metadata services that stand outside the link-local ranges: Amazon's on IPv6, and Alibaba's.
+_METADATA = {ip_address("fd00:ec2::254"), ip_address("100.100.100.200")}
+
+
+class AllowedNetworks:
+    """From CIDR ranges and the word `public`. An empty list allows nothing."""
+
+    def __init__(self, entries: Iterable[str]) -> None:
+        names = {entry.strip() for entry in entries} - {""}
+        self._public = "public" in names
+        self._networks = [ip_network(name, strict=False) for name in names - {"public"}]
+
+    def allows(self, text: str) -> bool:
+        address = _unwrapped(ip_address(text))
+        never = address.is_link_local or address.is_multicast or address.is_unspecified
+        if never or address in _METADATA:
+            return False
+        listed = any(address in network for network in self._networks)
+        return listed or (self._public and address.is_global)
+
+
+def _unwrapped(address: Address) -> Address:
+    """An IPv4 address is judged as itself, in whichever IPv6 form it comes."""
+    if isinstance(address, IPv4Address):
+        return address
+    if address in _NAT64 or (address in _IPV4_COMPATIBLE and int(address) > 1):
+        return IPv4Address(address.packed[-4:])
+    return address.ipv4_mapped or address.sixtofour or address

@@ -1,0 +1,51 @@
+"""The install's keys, one for each purpose."""
+
+import base64
+from functools import cache
+
+from cryptography.fernet import Fernet
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from django.conf import settings
+
+from sandwatch.signatures import Purpose, Signer, certify, key_hash
+from trust.keyfiles import read_or_create
+
+
+@cache
+def _key(name: str) -> bytes:
+    return read_or_create(settings.DATA_DIR, name)
+
+
+def _signing_key(name: str) -> Ed25519PrivateKey:
+    return Ed25519PrivateKey.from_private_bytes(_key(name))
+
+
+@cache
+def signer(purpose: Purpose) -> Signer:
+    return certify(_signing_key("root"), _signing_key(purpose), purpose)
+
+
+def root_hash() -> str:
+    return key_hash(_signing_key("root").public_key().public_bytes_raw())
+
+
+def fingerprint_key() -> bytes:
+    """Shared with runners at enrolment, so that a secret has one fingerprint everywhere."""
+    return _key("fingerprint")
+
+
+def event_id_key() -> bytes:
+    """For the ids of events that come without one. An unkeyed hash would let secrets be guessed."""
+    return _key("event-id")
+
+
+def encrypt(text: str) -> str:
+    return _fernet().encrypt(text.encode()).decode()
+
+
+def decrypt(ciphertext: str) -> str:
+    return _fernet().decrypt(ciphertext).decode()
+
+
+def _fernet() -> Fernet:
+    return Fernet(base64.urlsafe_b64encode(_key("storage")))

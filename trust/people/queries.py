@@ -1,0 +1,15 @@
+from trust.actors import Actor, Right
+from trust.errors import NotFound
+from trust.people.models import User
+
+
+def get_user(name: str) -> User:
+    user = User.objects.filter(name=name).first()
+    if user is None:
+        raise NotFound(f"There is no user named {name}.")
+    return user
+
+
+def list_users(actor: Actor) -> list[User]:
+    actor.require(Right.ADMINISTER, tenant="")
+    return list(User.objects.order_by("name"))
