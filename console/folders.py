@@ -1,0 +1,40 @@
+"""Where an install keeps its files."""
+
+import os
+from pathlib import Path
+
+
+def data_dir() -> Path:
+    if chosen := os.environ.get("SANDWATCH_DATA_DIR"):
+        return Path(chosen).expanduser().absolute()
+    return default_data_dir()
+
+
+def default_data_dir() -> Path:
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "sandwatch"
+
+
+def prepare(folder: Path) -> None:
+    """Make the data folder if needed, for its owner alone. Raises OSError if it is unusable."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not os.access(folder, os.W_OK | os.X_OK):
+        raise PermissionError(13, "Permission denied", str(folder))
+    if folder.stat().st_mode & 0o077 and folder.stat().st_uid == os.geteuid():
+        folder.chmod(0o700)
+
+
+def demo_marker(folder: Path) -> Path:
+    """Present in a folder whose fleet is simulated."""
+    return folder / "demo.marker"
+
+
+def last_url(folder: Path) -> str:
+    """Where the console last listened, so that other commands print links that work."""
+    try:
+        return (folder / "url").read_text().strip()
+    except FileNotFoundError:
+        return "http://127.0.0.1:8000"
+
+
+def remember_url(folder: Path, url: str) -> None:
+    (folder / "url").write_text(f"{url}\n")

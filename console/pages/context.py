@@ -1,0 +1,2 @@
+def every_page(request):
+    return {}

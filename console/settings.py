@@ -1,0 +1,180 @@
+"""Django's settings, from `SANDWATCH_*` environment variables. None of them is required."""
+
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import environ
+
+from console import folders
+from trust.keyfiles import read_or_create
+
+env = environ.Env()
+env.prefix = "SANDWATCH_"
+
+_ROOT = Path(__file__).resolve().parent.parent
+_LOOPBACK = ["127.0.0.1", "localhost", "[::1]"]
+
+DATA_DIR = folders.data_dir()
+folders.prepare(DATA_DIR)
+DEMO = folders.demo_marker(DATA_DIR).exists()
+DEBUG = False
+SECRET_KEY = read_or_create(DATA_DIR, "django").hex()
+
+# Addresses
+
+PUBLIC_URL: str = env.str("PUBLIC_URL", default=folders.last_url(DATA_DIR)).rstrip("/")
+_public = urlsplit(PUBLIC_URL)
+_public_host = f"[{_public.hostname}]" if ":" in (_public.hostname or "") else _public.hostname
+ALLOWED_HOSTS = [_public_host, *_LOOPBACK, *env.list("ALLOWED_HOSTS", default=[])]
+CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
+# A console on loopback has its runners there too. Any other calls inward only where told to.
+ALLOWED_NETWORKS: list[str] = env.list(
+    "ALLOWED_NETWORKS",
+    default=["public", "127.0.0.0/8", "::1"] if _public_host in _LOOPBACK else ["public"],
+)
+
+# Storage
+
+DATABASE_URL: str = env.str("DATABASE_URL", default="")
+if DATABASE_URL:
+    DATABASES = {"default": env.db_url_config(DATABASE_URL) | {"CONN_HEALTH_CHECKS": True}}
+else:
+    DATABASES = {
+        "default": {
+            "ENGINE": "django.db.backends.sqlite3",
+            "NAME": DATA_DIR / "control.sqlite3",
+            "OPTIONS": {
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+                # Writers queue at the start of a transaction, where waiting is safe.
+                "transaction_mode": "IMMEDIATE",
+                "timeout": 15,
+            },
+        }
+    }
+EVENT_STORE_URL = DATABASE_URL or f"sqlite:///{DATA_DIR / 'events.sqlite3'}"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+# Ingest
+
+INGEST_PROCESSES: int = env.int("INGEST_PROCESSES", default=2)
+# Rules whose `true` means deny, by OPA path; a rule named `deny` or `violation` always does.
+OPA_DENY_RULES: list[str] = env.list("OPA_DENY_RULES", default=[])
+REDACT_PERSONAL_DATA: bool = env.bool("REDACT_PERSONAL_DATA", default=False)
+REDACT_CARD_NUMBERS: bool = env.bool("REDACT_CARD_NUMBERS", default=True)
+REDACTION_PLUGINS: list[str] = env.list("REDACTION_PLUGINS", default=[])
+
+# Django
+
+INSTALLED_APPS = [
+    "console",
+    "runbooks",
+    "fleet",
+    "ingest",
+    "trust",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "console.urls"
+APPEND_SLASH = False
+ASGI_APPLICATION = "console.asgi.application"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_ROOT / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.messages.context_processors.messages",
+                "console.pages.context.every_page",
+            ]
+        },
+    }
+]
+STATIC_URL = "/static/"
+# Served straight from the package, so that there is no collectstatic step.
+WHITENOISE_USE_FINDERS = True
+USE_I18N = False
+USE_TZ = True
+TIME_ZONE = "UTC"
+
+# Signing in
+
+AUTH_USER_MODEL = "trust.User"
+LOGIN_URL = "/sign-in"
+AUTH_PASSWORD_VALIDATORS = [
+    {
+        "NAME": "django.contrib.auth.password_validation.MinimumLengthValidator",
+        "OPTIONS": {"min_length": 12},
+    },
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+# Cookies ignore ports, and a demo often runs beside a real console.
+SESSION_COOKIE_NAME = "sandwatch_demo_session" if DEMO else "sandwatch_session"
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "img-src": ["'self'", "data:"],
+        "base-uri": ["'none'"],
+        "form-action": ["'self'"],
+        "frame-ancestors": ["'none'"],
+        "object-src": ["'none'"],
+    }
+}
+
+# API
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["trust.api.authentication.ActorAuthentication"],
+    "DEFAULT_PAGINATION_CLASS": "trust.api.paging.Paging",
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "trust.api.errors.handle_exception",
+    "URL_FORMAT_OVERRIDE": None,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Sandwatch API",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SERVE_AUTHENTICATION": [],
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "POSTPROCESSING_HOOKS": ["console.server.openapi.add_plain_routes"],
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {
+        "redacted": {
+            "()": "trust.logs.RedactingFormatter",
+            "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
+        }
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "redacted"}},
+    "root": {"handlers": ["stderr"], "level": env.str("LOG_LEVEL", default="WARNING").upper()},
+    # Django warns of every 4xx with its path, which is the client's text and of no use here.
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}

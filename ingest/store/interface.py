@@ -1,0 +1,112 @@
+"""What every engine that holds events can do, in typed queries."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Protocol
+
+from sandwatch.events import StoredEvent
+from trust.errors import Unavailable
+from trust.scope import Scope
+
+# The group of events that a rollup did not tell apart, because its bucket had too many values.
+OVERFLOW = "(other)"
+
+
+class StoreUnavailable(Unavailable):
+    """A passing fault: nothing was changed, and the same call may succeed later."""
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Events from `start` up to but not including `end`. The value "" matches an absent field."""
+
+    start: datetime | None = None
+    end: datetime | None = None
+    # By event field: one of these values.
+    equals: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # By event field: none of these values.
+    excludes: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # Found anywhere in the event's values, in any letter case.
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Totals:
+    events: int = 0
+    allowed: int = 0
+    denied: int = 0
+    bytes_out: int = 0
+    bytes_in: int = 0
+
+    def __add__(self, other: "Totals") -> "Totals":
+        return Totals(
+            self.events + other.events,
+            self.allowed + other.allowed,
+            self.denied + other.denied,
+            self.bytes_out + other.bytes_out,
+            self.bytes_in + other.bytes_in,
+        )
+
+    @property
+    def decided(self) -> int:
+        return self.allowed + self.denied
+
+    @property
+    def deny_rate(self) -> float | None:
+        """None when nothing was decided: unknown is not zero."""
+        return self.denied / self.decided if self.decided else None
+
+
+@dataclass(frozen=True)
+class Group:
+    # One value for each field grouped by, "" where it is absent.
+    key: tuple[str, ...]
+    # The bucket's start, a multiple of its width since 1970; None if no buckets were asked for.
+    bucket: datetime | None
+    totals: Totals
+
+
+@dataclass(frozen=True)
+class Page:
+    events: list[StoredEvent]
+    next_cursor: str | None
+
+
+@dataclass(frozen=True)
+class PendingBatch:
+    """Events committed together, not yet folded into derived state."""
+
+    id: str
+    events: list[StoredEvent]
+
+
+class EventStore(Protocol):
+    """Safe to share between threads. An unknown field or a bad cursor raises `Invalid`."""
+
+    def migrate(self) -> None:
+        """Bring the tables up to date."""
+
+    def write(self, events: Sequence[StoredEvent]) -> list[bool]:
+        """Commit the new events with their rollups and a pending batch; say which were new."""
+
+    def page(self, scope: Scope, where: Filter, *, limit: int, cursor: str | None = None) -> Page:
+        """Matching events, newest first."""
+
+    def aggregate(
+        self,
+        scope: Scope,
+        where: Filter,
+        *,
+        group_by: Sequence[str] = (),
+        bucket: timedelta | None = None,
+    ) -> list[Group]:
+        """Exact totals, from rollups wherever they can answer. Empty groups are left out."""
+
+    def pending_batches(self, limit: int) -> list[PendingBatch]:
+        """The oldest batches that have not been finished."""
+
+    def finish_batches(self, ids: Sequence[str]) -> None:
+        """Forget batches that have been folded."""
+
+    def close(self) -> None: ...
