@@ -1,34 +1,26 @@
-"""The redactor."""
+"""The redactor: one object for text, JSON values, streams and events."""
 
-import hmac
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any, Literal
 
-from msgspec.structs import replace
-
 from sandwatch.events import MAX_TEXT_BYTES, REDACTION_FAILED, Event, Redaction
-
-_SECRET = re.compile(
-    r"(?P<github_token>gh[pousr]_\w{36,})|(?P<aws_access_key_id>A[KS]IA[A-Z0-9]{16})"
-    r"|(?P<sandwatch_token>sw[ursl]_[A-Za-z0-9]{40}(?:_[0-9a-f]{64})?)"
-    r"|(?i:password)=(?P<password>[^\s\[]\S*)"
-)
-
-
-class PluginError(Exception):
-    """An operator's plugin cannot be used."""
-
-
-def kind_label(kind: str) -> str:
-    return kind.replace("_", " ").capitalize()
-
-
-def rotation_advice(kind: str) -> str | None:
-    return None if kind == REDACTION_FAILED else "Issue a new one, then revoke this one."
+from sandwatch.redaction.event_fields import redact_event
+from sandwatch.redaction.fingerprints import fingerprint
+from sandwatch.redaction.markers import marker
+from sandwatch.redaction.scanner import Scanner
+from sandwatch.redaction.stream import redact_stream
+from sandwatch.redaction.structures import Walk
+from sandwatch.redaction.text import TextRedactor, decode, encode
 
 
 class Redactor:
+    """Thread-safe. Rules are compiled once in a process, so further redactors cost nothing.
+
+    Without a `key`, markers and findings have no fingerprint. `plugins` names detect-secrets
+    plugins, each as `module:Class` or the path of a `.py` file; a bad one raises `PluginError`.
+    """
+
     def __init__(
         self,
         key: bytes | None,
@@ -37,44 +29,47 @@ class Redactor:
         card_numbers: bool = True,
         plugins: Sequence[str] = (),
     ) -> None:
-        self._key = key
+        self._text = TextRedactor(_scanner(personal_data, card_numbers, tuple(plugins)), key)
 
     def fingerprint(self, secret: str) -> str:
-        return hmac.digest(self._key, secret.encode(), "sha256").hex()[:16] if self._key else ""
+        """Return what a finding gets for `secret`, in whatever encoding it is found."""
+        return fingerprint(self._text.key, encode(secret))
 
     def redact_text(self, text: str) -> tuple[str, list[Redaction]]:
-        found = []
-
-        def mark(match: re.Match[str]) -> str:
-            kind = str(match.lastgroup)
-            found.append(Redaction(kind=kind, fingerprint=self.fingerprint(match[kind])))
-            label = f"{kind}:{found[-1].fingerprint}".rstrip(":")
-            return f"{text[match.start() : match.start(kind)]}[redacted:{label}]"
-
-        return _SECRET.sub(mark, text), found
+        """Return the text with markers, and a finding for each. A failure leaves one marker."""
+        try:
+            data, found = self._text.redact(encode(text))
+            return decode(data) if found else text, found
+        except Exception:
+            return _failure()
 
     def redact_json(self, value: Any) -> tuple[Any, list[Redaction]]:
-        found: list[Redaction] = []
+        """Return a redacted copy, keys included. A failure leaves one marker for the whole."""
+        walk = Walk(self._text)
+        try:
+            return walk.value(value, ()), walk.found
+        except Exception:
+            return _failure()
 
-        def walk(node: Any) -> Any:
-            if isinstance(node, dict):
-                return {walk(k): walk(v) for k, v in node.items()}
-            if isinstance(node, list):
-                return [walk(item) for item in node]
-            if isinstance(node, str):
-                node, more = self.redact_text(node)
-                found.extend(more)
-            return node
-
-        return walk(value), found
+    def redact_stream(self, chunks: Iterable[str]) -> Iterator[str]:
+        """Redact text as it arrives, a run of whole lines at a time. A failure raises."""
+        return map(decode, redact_stream(self._text, map(encode, chunks)))
 
     def redact_event(
         self, event: Event, *, by: Literal["runner", "server"], max_text_bytes: int = MAX_TEXT_BYTES
     ) -> None:
-        for name in Event.__struct_fields__:
-            if name != "redactions":
-                value, found = self.redact_json(getattr(event, name))
-                if name == "excerpt":
-                    value = value.encode()[:max_text_bytes].decode(errors="ignore")
-                setattr(event, name, value)
-                event.redactions += [replace(r, field=name, by=by) for r in found]
+        """Redact and then cut every string in place, adding to `event.redactions`. Never raises."""
+        redact_event(self._text, event, by, max_text_bytes)
+
+
+def _failure() -> tuple[str, list[Redaction]]:
+    # The exception goes unreported, because its message may quote the text.
+    return marker(REDACTION_FAILED), [Redaction(kind=REDACTION_FAILED)]
+
+
+@cache
+def _scanner(personal_data: bool, card_numbers: bool, plugins: tuple[str, ...]) -> Scanner:
+    # detect-secrets is slow to import, and many who import this package never redact.
+    from sandwatch.redaction.plugins import build_scanner
+
+    return build_scanner(personal_data=personal_data, card_numbers=card_numbers, plugins=plugins)

@@ -1,0 +1,9 @@
+"""What can go wrong in redaction."""
+
+
+class PluginError(Exception):
+    """An operator's plugin cannot be used."""
+
+
+class RedactionError(Exception):
+    """A text could not be scanned to the end. The message never quotes it."""

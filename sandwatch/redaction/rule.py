@@ -1,0 +1,78 @@
+"""A rule, and the hits that it reports. Rules read UTF-8 bytes, and count in bytes."""
+
+from collections.abc import Callable, Iterable, Iterator
+from enum import IntEnum
+from functools import cache
+from typing import Any, NamedTuple
+
+import re2
+
+
+class Rank(IntEnum):
+    """Where hits overlap, the lowest rank names the secret and the others take what is left."""
+
+    SHAPE = 0
+    STOCK = 1
+    SYNTAX = 2
+    ARGUMENT = 3
+    NAME = 4
+    GUESS = 5
+    BASE64 = 6
+
+
+class Hit(NamedTuple):
+    start: int
+    end: int
+    kind: str
+    rank: int
+    locator: bytes = b""
+    # What to fingerprint, if not the bytes from start to end.
+    secret: bytes = b""
+
+
+class Rule(NamedTuple):
+    """`find` runs only on text in which the RE2 pattern `trigger` occurs."""
+
+    trigger: str
+    find: Callable[[bytes], Iterable[Hit]]
+
+
+def byte_options() -> Any:
+    options = re2.Options()
+    options.encoding = re2.Options.Encoding.LATIN1
+    options.log_errors = False
+    options.max_mem = 32 << 20
+    return options
+
+
+@cache
+def linear(pattern: str) -> Any:
+    """Compile with RE2, on first use: most processes never need most patterns."""
+    return re2.compile(pattern.encode(), byte_options())
+
+
+def pattern_rule(
+    kind: str,
+    pattern: str,
+    *,
+    rank: Rank = Rank.SYNTAX,
+    check: Callable[[bytes], object] | None = None,
+    trigger: str = "",
+) -> Rule:
+    """The secret is the group `secret`, or else the match. The group `where` is its locator."""
+
+    @cache
+    def groups() -> tuple[int, int | None]:
+        index = linear(pattern).groupindex
+        return index.get(b"secret", 0), index.get(b"where")
+
+    def find(data: bytes) -> Iterator[Hit]:
+        secret, where = groups()
+        for match in linear(pattern).finditer(data):
+            start, end = match.span(secret)
+            if end - start > 1 and data[start] == data[end - 1] and data[start] in b"\"'`":
+                start, end = start + 1, end - 1
+            if check is None or check(data[start:end]):
+                yield Hit(start, end, kind, rank, (where and match.group(where)) or b"")
+
+    return Rule(trigger or pattern, find)

@@ -1,0 +1,99 @@
+"""Values that a name gives away, in any syntax that sets the two side by side."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from sandwatch.redaction.rule import Hit, Rank, Rule, linear
+from sandwatch.redaction.rules.extent import Value, read_value
+from sandwatch.redaction.rules.names import SPACED, TELLING, Name, Strength, classify
+from sandwatch.redaction.rules.values import JUDGED_BYTES, Setting, is_credential
+from sandwatch.redaction.rules.web import authorization, cookies
+
+_NAME = re.compile(rf"{SPACED}[\w.-]+".encode())
+_SCHEME = re.compile(rb"(?i:bearer|basic|token) +(?=\S+\Z)")
+_QUOTE = r"""\\*["'`]"""
+_TO_VALUE = r"(?i:(?:parameter|string)?value|default|content|string)"
+
+# What may stand between a name and its value. The last `~` marks where the value starts: the rest
+# only spares us candidates that could never pass.
+_WITH_DIGIT = r"""~(?:["'`]|[^\s]*[0-9!@#$%^&*]|[A-Za-z]*[a-z][A-Z]+[a-z]+[A-Z])"""
+_JOINTS: tuple[tuple[str, Setting | None], ...] = (
+    # name=value, "name": "value", name := value, ['name'] => value, **Name:** value
+    (rf"""(?:{_QUOTE})?[\]*]{{0,2}}[ \t]*(?::=|=>|[?:]?=|:\*\*|:)[ \t]*~[^\s=:]""", None),
+    # name: str = "value", name string = "value", name[] = "value", name <- "value"
+    (r"""(?:(?::[ \t]*|[ \t])&?[\w.\[\]]+[ \t]*=|\[\d*\][ \t]*=|[ \t]*<-)[ \t]*~["'`]""", None),
+    # The value on the next line, or in a list.
+    (r"""["']?[ \t]*[:=][ \t]*(?:[(\[\\]|\r?\n[ \t]+-?)\s*~["']""", Setting.BESIDE),
+    (r""":[ \t]*\r?\n[ \t]*(?:- )?~[^\s:]*[0-9][^\s:]*(?:\r?\n|$)""", Setting.BESIDE),
+    # <name>value</name>
+    (r"""(?: [^<>\n]*)?>\s*(?:<!\[CDATA\[)?~[^<\s][^<\n]*\s*(?:</|\]\]>)""", Setting.LITERAL),
+    # A name that is itself a value: name="…" value="…", in XML, YAML, JSON, HCL or a command.
+    (
+        rf"""(?:{_QUOTE}|</\w+>)?[\s,{{]*(?:(?:type|sensitive|description)\W+[^\n,]+[\s,]+)*"""
+        rf"""(?:{_QUOTE}|<|--)?{_TO_VALUE}(?:{_QUOTE})?[ \t]*[=:> ][ \t]*~[^\s=:]""",
+        Setting.CONFIG,
+    ),
+    # define("NAME", "value"), setPassword("value"), getenv("NAME") or "value"
+    (r"""(?:["'][ \t]*,|\(|["']?[)\]]? (?:or|\|\||\?\?|\?:))[ \t]*~["']""", Setting.BESIDE),
+    # ${NAME:-value}
+    (r":-~[^\s}]", Setting.CONFIG),
+    # name value, | name | value |
+    (rf"""["']?(?:[ \t\x00]+|[ \t]*\|[ \t]*){_WITH_DIGIT}""", Setting.BESIDE),
+    # The password for the database is value.
+    (
+        r"(?i:(?: (?:for|of|on|to|in)(?: [^\s]+){1,4}?)?"
+        r"(?:(?: has been| was| is)? (?:re)?(?:set|changed|updated) to| is now| is| was| to"
+        rf"| will be| should be| -+>?| ist| es| est|:):?)[ \t]+(?:\*\*)?{_WITH_DIGIT}",
+        Setting.BESIDE,
+    ),
+)
+
+
+def named_value(name: bytes, data: bytes) -> list[Hit]:
+    """Return the hits in `data`, all of which is the value of `name`."""
+    meaning = classify(name)
+    if meaning is None:
+        return []
+    start, end = len(data) - len(data.lstrip()), len(data.rstrip())
+    return _judge(meaning, name, data, Value(start, end, Setting.LITERAL), Rank.NAME)
+
+
+def _judge(meaning: Name, name: bytes, data: bytes, value: Value, rank: Rank) -> list[Hit]:
+    start, end, setting = value
+    if meaning.strength is Strength.COOKIES:
+        if hits := cookies(data, start):
+            return hits
+        meaning = Name(Strength.WEAK, meaning.kind)
+    if meaning.strength is Strength.HEADER or _SCHEME.match(data, start, end):
+        return authorization(data, start)
+    if is_credential(meaning, data[start : min(end, start + JUDGED_BYTES)], setting):
+        return [Hit(start, end, meaning.kind, rank, name.lstrip(b"-"))]
+    return []
+
+
+def _find(joint: str, setting: Setting | None, data: bytes) -> Iterator[Hit]:
+    before, _, after = joint.rpartition("~")
+    pattern = linear(rf"{SPACED}[\w.-]*{TELLING}{before}(){after}")
+    rank = Rank.ARGUMENT if setting is Setting.BESIDE else Rank.NAME
+    position = 0
+    while match := pattern.search(data, position):
+        name_start, position = match.start(), match.start(1)
+        name = _NAME.match(data, name_start)
+        # After an encoded space, the decoded view is the one to read.
+        if not name or data.startswith(b"%20", position) or not (meaning := classify(name[0])):
+            continue
+        read = partial(read_value, data, name.span(), position, setting)
+        # Only a value that passes is read to its end, or a run of names would be read many times.
+        value = read(JUDGED_BYTES * 2)
+        if hits := _judge(meaning, name[0], data, value, rank):
+            if value.end - position > JUDGED_BYTES:
+                hits = _judge(meaning, name[0], data, read(len(data)), rank) or hits
+            yield from hits
+            position = hits[-1].end
+
+
+RULES = tuple(
+    Rule(TELLING + "".join(joint.rsplit("~", 1)), partial(_find, joint, setting))
+    for joint, setting in _JOINTS
+)

@@ -1,0 +1,163 @@
+"""Whether a value could be a credential, rather than code, prose or a placeholder."""
+
+import re
+from enum import Enum, auto
+
+from sandwatch.redaction.rules.names import Name, Strength
+
+# A value is judged by its start, so that a long one costs no more than a short one.
+JUDGED_BYTES = 200
+
+
+class Setting(Enum):
+    LITERAL = auto()  # Quoted, or where no code can be, as in an environment variable.
+    CONFIG = auto()  # Unquoted, where a plain word is more likely a value than a variable.
+    CODE = auto()  # Unquoted, and may well be an expression.
+    BESIDE = auto()  # Merely next to the name.
+
+
+_PLACEHOLDER = re.compile(
+    rb"""(?x)
+      [\W_]* | \W*[xX*.#_-]{3,}\W* | .*(?:\*{4}|\.\.\.|\xe2\x80\xa6|[xX]{6}|\xe2\x80\xa2).*
+    | \$(?:[A-Z_][A-Z0-9_]*|[a-z_]+\d?|[a-z]+(?:[A-Z][a-z]+)+|\d|env:\w+)(?:[\W].*)?
+    | .*(?:\$\{|\$\(|\{\{|\#\{|<%|%\(\w+\)|\{[a-zA-Z_][\w.]*(?:![rs])?\}|\{\d?\}).*
+    | %[sdrvq]\W* | %\w+% | <[^<>]*>?\W* | \[[A-Za-z _-]+\]? | :[a-z_]+ | @[A-Za-z_]+@? | __\w+__
+    | -----.* | --?[a-z][a-z-]*(?:=.*)? | (?:op|vault|arn|env|file|fd|ref\+\w+|ENC)[:\[].*
+    | (?i:(?:your|insert|enter|replace|put|add)[\W_][a-z_ -]*|your[a-z]*|[a-z_ -]*[_ -]here
+      |(?:my|the|some|a|user|new|old)?[_ -]?(?:pass(?:word|wd|phrase)?|pwd|token|(?:api)?[_ -]?key)
+        \W{0,2})
+    """,
+    re.DOTALL,
+)
+_NOT_VALUES = frozenset(
+    b"true false yes no on off none null nil undefined empty unset set required optional enabled"
+    b" disabled redacted hidden masked filtered removed omitted placeholder example todo tbd n/a"
+    b" str string bytes int bool boolean number any text varchar char object list dict array value"
+    b" error invalid incorrect wrong missing expired failed ok unknown default auto prompt stdin"
+    b" not and the for with from this that self new await async lambda function return var const"
+    b" bearer basic include omit same-origin read write always never sensitive username".split()
+)
+_LOCATION = re.compile(rb"(?:~|\.{1,2}|[A-Z]:)?[/\\][\w.@ -]*[a-z]{3}[\w./\\@ -]*|\w+://.*")
+_FILE = re.compile(rb"[\w./-]+\.(?:pem|key|json|txt|ya?ml|crt|p12|pub|py|js|go|md|conf|env|html)")
+_PART = rb"(?:[A-Z]?[a-z]++\d{0,3}+|[A-Z]{2,}+\d{0,3}+|[_.$?]|::|->)"
+_EXPRESSION = re.compile(
+    rb"[(\[{].*|[*&!@+~-]*(?:\w|%s++)(?:[(\[<{].*)|[*&!]+[a-zA-Z_.]+|0x[0-9a-fA-F]{1,8}[uUlL]*"
+    rb"|(?:self|this|os|var|local|data|config|conf|cfg|settings|args|opts|options|process|req"
+    rb"|request|env|ctx|params|props)\??\.[\w.?]+|[a-z_]\w*(?:\??\.[A-Za-z_]+)+!?|\w+(?:::|->)\w.*"
+    % _PART,
+    re.DOTALL,
+)
+_IDENTIFIER = re.compile(rb"[A-Za-z]+\d{0,3}(?:[_.-][A-Za-z]+\d{0,3})*")
+_ABOUT_SECRETS = re.compile(rb"(?i)pass(?:word|wd|phrase)|token|key|secret|credential|auth")
+_TECHNICAL = re.compile(
+    rb"(?i)(?:[a-z]*[_-])*(?:sha|md|aes|rsa|utf|base|u?int|float|[uif]|[xv]|pkcs|ed|hs|rs|es|oauth"
+    rb"|pbkdf|argon|ipv|tls|ssl|rfc|cve|iso|python|win|p|http|krb|ec|s|x\.)[_#-]?\d[\d.]*[a-z]{0,2}"
+    rb"(?:[_/-][a-z0-9]+)*\W*|v?\d+(?:[.:/-]\d+)+\w{0,6}\W*|\d+-?[a-z]{1,10}\W*"
+)
+_SYMBOL_INSIDE = re.compile(rb"[A-Za-z][!@#$%^&*+~]|[!@#$%^&*][A-Za-z]+[!@#$%^&*]")
+_HEX = re.compile(rb"(?:0x)?[0-9a-fA-F-]{16,}")
+_RUN = re.compile(rb"[A-Za-z0-9]{8,}")
+_DIGITS = re.compile(rb"\d+")
+_WORDS = re.compile(rb"[A-Z]?[a-z]{3,}|[A-Z]{4,}")
+_PIN = re.compile(rb"\d{3,8}")
+
+
+def looks_random(value: bytes, shortest: int = 16) -> bool:
+    """Whether a machine made this up."""
+    value = value[:JUDGED_BYTES]
+    if len(value) < shortest:
+        return False
+    if _HEX.fullmatch(value):
+        return len(set(value)) > 5
+    runs = b" ".join(_RUN.findall(value))
+    if len(runs) * 3 < len(value):
+        return False
+    if len(_DIGITS.findall(runs)) >= 3:
+        return True
+    vowels = len(runs) - len(runs.translate(None, b"aeiouyAEIOUY"))
+    if runs.islower() or runs.isupper():
+        return vowels < 0.26 * len(runs) and len(runs) >= 16 and len(set(runs)) > 9
+    in_words = sum(map(len, _WORDS.findall(runs))) / len(runs)
+    return in_words < 0.6 or (in_words < 0.85 and vowels < 0.26 * len(runs))
+
+
+def looks_chosen(value: bytes) -> bool:
+    """Whether this has the mix of characters that marks a password out from words."""
+    value = value[:JUDGED_BYTES]
+    if len(value) < 6 or _TECHNICAL.fullmatch(value):
+        return False
+    has_mix = value.lower() != value.upper() and _DIGITS.search(value)
+    return bool(has_mix or _SYMBOL_INSIDE.search(value)) or looks_random(value, 10)
+
+
+def is_literal(value: bytes) -> bool:
+    """Whether this is a value at all, and not something that stands for one."""
+    value = value[:JUDGED_BYTES]
+    if value.lower().rstrip(b".,:;!?)") in _NOT_VALUES:
+        return False
+    return not _PLACEHOLDER.fullmatch(value)
+
+
+def is_credential(name: Name, value: bytes, setting: Setting) -> bool:
+    value = value[:JUDGED_BYTES]
+    if name.kind == "pin":
+        return len(value) > 3 - (setting is Setting.LITERAL) and bool(_PIN.fullmatch(value))
+    if len(value) < 4 or not is_literal(value):
+        return False
+    if _FILE.fullmatch(value) or (_LOCATION.fullmatch(value) and not _is_base64(value)):
+        return False
+    if setting is not Setting.LITERAL and _EXPRESSION.fullmatch(value) and not _is_base64(value):
+        return False
+    if b" " in value or b"\n" in value:
+        is_phrase = name.strength is Strength.PASSWORD or name == (Strength.SECRET, "secret")
+        return is_phrase and setting is Setting.LITERAL and _is_passphrase(value)
+    is_password = name.kind == "password"
+    if name.strength is Strength.WEAK or (setting is Setting.BESIDE and not is_password):
+        return looks_random(value)
+    if setting in (Setting.CODE, Setting.BESIDE) or name.strength is Strength.TOKEN:
+        if looks_random(value):
+            return True
+        is_long_enough = is_password or len(value) >= 8
+        return is_long_enough and looks_chosen(value) and not _is_variable(value, setting)
+    if name.strength is Strength.SECRET and len(value) < 6:
+        return False
+    if looks_chosen(value) or not _IDENTIFIER.fullmatch(value):
+        return not _TECHNICAL.fullmatch(value) or is_password
+    return not _names_a_secret(value) and (is_password or len(value) >= 8 or value.islower())
+
+
+def _is_base64(value: bytes) -> bool:
+    return len(value) >= 32 and not value.translate(None, b"+/=").strip(_ALNUM) and _is_mixed(value)
+
+
+def _is_mixed(value: bytes) -> bool:
+    return not value.islower() and looks_random(value)
+
+
+_ALNUM = bytes(byte for byte in range(128) if chr(byte).isalnum())
+
+
+def _is_variable(value: bytes, setting: Setting) -> bool:
+    """Such as `password2` or `key_256`."""
+    if setting is Setting.LITERAL or not _IDENTIFIER.fullmatch(value):
+        return False
+    return value.islower() and (b"_" in value or value[:-1] in (b"password", b"token", b"secret"))
+
+
+def _names_a_secret(value: bytes) -> bool:
+    """Such as `DB_PASSWORD`, `X-Api-Key` or `SecretStr`."""
+    if not _ABOUT_SECRETS.search(value):
+        return False
+    return not value.islower() or b"." in value or (b"_" in value and value.count(b"_") < 2)
+
+
+def _is_passphrase(value: bytes) -> bool:
+    """A few words can be a passphrase, but are more often a label or a message."""
+    words = value.lower().split()
+    if not value.isascii() or value != value.strip() or value.endswith((b".", b":", b"?")):
+        return False
+    if any(map(looks_chosen, value.split())):
+        return len(words) <= 6
+    if len(words) >= 12:
+        return all(word.isalpha() for word in words) and value.islower()
+    return value.islower() and b"password" not in value and _NOT_VALUES.isdisjoint(words)
