@@ -1,0 +1,1 @@
+"""Getting states to runners and their confirmations back, inside the web process."""

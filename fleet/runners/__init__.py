@@ -1,0 +1,1 @@
+"""Who takes part in the control protocol, and what each has confirmed."""

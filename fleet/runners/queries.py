@@ -1,0 +1,83 @@
+"""Every runner that the console knows of, and how it stands."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from django.utils import timezone
+
+from fleet.runners.models import Lease, Runner
+from trust.actors import Actor, Right
+from trust.scope import Scope
+
+
+class Status(StrEnum):
+    LIVE = "live"
+    # Its lease ran out without a goodbye, so it may still be running calls.
+    SILENT = "silent"
+    DEPARTED = "departed"
+    # Seen in events but never enrolled: no toggle reaches it.
+    EVENTS_ONLY = "events-only"
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunnerSummary:
+    name: str
+    fleet: str
+    status: Status
+    last_seen: datetime
+    ephemeral: bool = False
+    desired_revision: int | None = None
+    # Events that it says it had to drop.
+    dropped: int = 0
+    # One for each of its processes.
+    leases: tuple[Lease, ...] = ()
+
+    @property
+    def confirmed_revision(self) -> int | None:
+        return min((lease.confirmed_revision for lease in self.leases), default=0) or None
+
+    @property
+    def up_to_date(self) -> bool:
+        return bool(self.leases) and self.confirmed_revision == self.desired_revision
+
+    @property
+    def error(self) -> str:
+        return next((lease.error for lease in self.leases if lease.error), "")
+
+
+def list_runners(actor: Actor) -> list[RunnerSummary]:
+    """By fleet and name."""
+    actor.require(Right.VIEW)
+    return runners_serving(actor.scope)
+
+
+def runners_serving(scope: Scope, *, fleet: str = "", name: str = "") -> list[RunnerSummary]:
+    now = timezone.now()
+    rows = Runner.objects.select_related("fleet").defer("fleet__signed").prefetch_related("leases")
+    if fleet:
+        rows = rows.filter(fleet=fleet)
+    if name:
+        rows = rows.filter(name=name)
+    runners = [
+        _summary(runner, now)
+        for runner in rows
+        if runner.tenants is None or any(map(scope.covers, runner.tenants))
+    ]
+    return sorted(runners, key=lambda runner: (runner.fleet, runner.name))
+
+
+def _summary(runner: Runner, now: datetime) -> RunnerSummary:
+    leases = runner.counted_leases(now)
+    status = Status.DEPARTED
+    if leases:
+        status = Status.LIVE if leases[0].is_live(now) else Status.SILENT
+    return RunnerSummary(
+        name=runner.name,
+        fleet=runner.fleet.name,
+        status=status,
+        last_seen=max([runner.seen_at, *(lease.renewed_at for lease in leases)]),
+        ephemeral=runner.ephemeral,
+        desired_revision=runner.fleet.revision,
+        leases=tuple(leases),
+    )

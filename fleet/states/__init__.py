@@ -1,0 +1,1 @@
+"""The signed desired state of each fleet."""

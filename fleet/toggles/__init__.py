@@ -1,0 +1,1 @@
+"""Restrictions that a responder sets and lifts in one click."""

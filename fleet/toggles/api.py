@@ -1,0 +1,104 @@
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from fleet.runners.api import RunnerSerializer
+from fleet.runners.queries import Status
+from fleet.toggles.actions import lift_toggle, set_toggle
+from fleet.toggles.models import Toggle
+from fleet.toggles.progress import Progress, Rollout
+from fleet.toggles.queries import get_toggle, list_toggles, rollout
+from trust.api.views import ActorViewSet, validated
+
+
+class ToggleSerializer(serializers.ModelSerializer[Toggle]):
+    description = serializers.CharField()
+    in_force = serializers.BooleanField()
+
+    class Meta:
+        model = Toggle
+        fields = (
+            *("id", "kind", "target", "description", "reason", "fleet", "tenant", "runner"),
+            *("alert_id", "in_force", "created_by", "created_at"),
+            *("lifted_by", "lifted_at", "lift_reason"),
+        )
+
+
+class ProgressSerializer(serializers.Serializer[Progress]):
+    name = serializers.CharField()
+    fleet = serializers.CharField()
+    status = serializers.ChoiceField(list(Status))
+    state = serializers.ChoiceField(["pending", "confirmed", "failed"])
+    when = serializers.DateTimeField(allow_null=True)
+    cut = serializers.CharField()
+    error = serializers.CharField()
+
+
+class RolloutSerializer(serializers.Serializer[Rollout]):
+    runners = ProgressSerializer(many=True, help_text="Once lifted, these describe the lift.")
+    confirmed = serializers.IntegerField()
+    pending = serializers.IntegerField()
+    failed = serializers.IntegerField()
+    departed = ProgressSerializer(many=True)
+    events_only = RunnerSerializer(many=True)
+
+
+class ToggleDetailSerializer(ToggleSerializer, RolloutSerializer):  # type: ignore[misc]
+    """A toggle, and where it stands on each runner."""
+
+    class Meta(ToggleSerializer.Meta):
+        fields = (*ToggleSerializer.Meta.fields, *RolloutSerializer().fields)  # type: ignore[assignment]
+
+
+class NewToggleSerializer(serializers.Serializer[None]):
+    kind = serializers.CharField(help_text=f"One of {', '.join(Toggle.Kind.values)}.")
+    target = serializers.CharField(help_text="The tool's name, as in events.")
+    reason = serializers.CharField()
+    # Blank is refused: an unset variable in a script must not widen a toggle to everything.
+    fleet = serializers.CharField(required=False)
+    tenant = serializers.CharField(required=False)
+    runner = serializers.CharField(required=False)
+
+
+class LiftSerializer(serializers.Serializer[None]):
+    reason = serializers.CharField(required=False, allow_blank=True)
+
+
+class ToggleFilterSerializer(serializers.Serializer[None]):
+    in_force = serializers.BooleanField(allow_null=True, default=None)
+    alert_id = serializers.IntegerField(required=False, min_value=1)
+
+
+class ToggleViewSet(ActorViewSet[Toggle]):
+    serializer_class = ToggleSerializer
+    queryset = Toggle.objects.none()
+
+    @extend_schema(parameters=[ToggleFilterSerializer])
+    def list(self, request: Request) -> Response:
+        """Toggles, newest first."""
+        filters = validated(ToggleFilterSerializer, request.query_params)
+        return self.paged(list_toggles(self.actor, **filters))
+
+    @extend_schema(
+        request=NewToggleSerializer, responses={200: ToggleSerializer, 201: ToggleSerializer}
+    )
+    def create(self, request: Request) -> Response:
+        """Set a toggle. If the same one is in force, the answer is 200 with that one."""
+        toggle, created = set_toggle(self.actor, **validated(NewToggleSerializer, request.data))
+        return Response(ToggleSerializer(toggle).data, status=201 if created else 200)
+
+    @extend_schema(responses=ToggleDetailSerializer)
+    def retrieve(self, request: Request, pk: str) -> Response:
+        """A toggle, and which runners have confirmed it."""
+        toggle = get_toggle(self.actor, int(pk))
+        standing = RolloutSerializer(rollout(self.actor, toggle))
+        return Response({**ToggleSerializer(toggle).data, **standing.data})
+
+    @extend_schema(request=LiftSerializer)
+    @action(detail=True, methods=["post"])
+    def lift(self, request: Request, pk: str) -> Response:
+        """End a toggle. Lifting it again changes nothing."""
+        toggle = lift_toggle(self.actor, int(pk), **validated(LiftSerializer, request.data))
+        return Response(ToggleSerializer(toggle).data)

@@ -1,0 +1,86 @@
+"""How far a toggle has come on each runner."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from fleet.runners.models import Receipt
+from fleet.runners.queries import RunnerSummary, Status
+from fleet.toggles.models import Toggle
+
+ProgressState = Literal["pending", "confirmed", "failed"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Progress:
+    name: str
+    fleet: str
+    status: Status
+    last_seen: datetime
+    state: ProgressState
+    # When it confirmed or failed.
+    when: datetime | None
+    cut: str
+    error: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rollout:
+    # True once the toggle is lifted: the states are then those of the lift.
+    lifted: bool
+    # The live and the silent, from whom an answer is due.
+    runners: list[Progress]
+    departed: list[Progress]
+    events_only: list[RunnerSummary]
+
+    @property
+    def total(self) -> int:
+        return len(self.runners)
+
+    @property
+    def confirmed(self) -> int:
+        return self._count("confirmed")
+
+    @property
+    def pending(self) -> int:
+        return self._count("pending")
+
+    @property
+    def failed(self) -> int:
+        return self._count("failed")
+
+    @property
+    def complete(self) -> bool:
+        """A change that no runner has confirmed is not applied."""
+        return 0 < self.confirmed == self.total
+
+    def _count(self, state: ProgressState) -> int:
+        return sum(runner.state == state for runner in self.runners)
+
+
+def progress(
+    toggle: Toggle, runner: RunnerSummary, revision: int, receipts: Sequence[Receipt]
+) -> Progress:
+    """`revision` is the first of the runner's fleet to hold the change."""
+    leases = runner.leases
+    behind = [lease for lease in leases if lease.confirmed_revision < revision]
+    state: ProgressState = "pending"
+    when, error = None, ""
+    if toggle.in_force and any(toggle.kind not in lease.enforces for lease in leases):
+        state, error = "failed", f"This runner does not enforce {toggle.kind}."
+    elif failed := [lease for lease in behind if lease.failed_revision >= revision]:
+        state, when, error = "failed", failed[0].reported_at, failed[0].error
+    elif not behind and (leases or any(r.lift != toggle.in_force for r in receipts)):
+        times = [receipt.created_at for receipt in receipts if receipt.lift != toggle.in_force]
+        state, when = "confirmed", max(times) if times else leases[0].reported_at
+    return Progress(
+        name=runner.name,
+        fleet=runner.fleet,
+        status=runner.status,
+        last_seen=runner.last_seen,
+        state=state,
+        when=when,
+        cut="; ".join(receipt.cut for receipt in receipts if receipt.cut),
+        error=error,
+    )

@@ -1,0 +1,1 @@
+"""What the console and its runners say to each other."""
