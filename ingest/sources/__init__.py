@@ -1,0 +1,1 @@
+"""Each emitter's own format, read as events. Nothing here writes or imports Django."""

@@ -1,0 +1,1 @@
+"""Where events are kept. Only this package knows which engine holds them."""

@@ -1,0 +1,140 @@
+"""Events as table rows, in values that every engine can hold."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+
+from sandwatch.events import Redaction, StoredEvent
+
+Row = tuple[Any, ...]
+
+KEY_FIELDS = ("time", "sender", "id")
+NUMBER_FIELDS = ("seq", "revision", "bytes_out", "bytes_in")
+_JSON_FIELDS = ("attributes", "redactions")
+TEXT_FIELDS = (
+    "sender",
+    "id",
+    *(
+        name
+        for name in StoredEvent.__struct_fields__
+        if name not in (*KEY_FIELDS, *NUMBER_FIELDS, *_JSON_FIELDS, "received_at")
+    ),
+)
+# What queries may filter and group by.
+FIELDS = (*TEXT_FIELDS, *NUMBER_FIELDS)
+EVENT_COLUMNS = ("time", *FIELDS, "received_at", *_JSON_FIELDS)
+ROW_COLUMNS = (*EVENT_COLUMNS, "search")
+
+MICROSECOND = timedelta(microseconds=1)
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+EARLIEST = (datetime.min.replace(tzinfo=UTC) - _EPOCH) // MICROSECOND
+LATEST = (datetime.max.replace(tzinfo=UTC) - _EPOCH) // MICROSECOND
+
+_MAX_INTEGER = 2**63 - 1
+# Two such keys, at four bytes a character, still fit a PostgreSQL index entry.
+_MAX_KEY_LENGTH = 300
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_texts = attrgetter(*TEXT_FIELDS)
+_numbers = attrgetter(*NUMBER_FIELDS)
+
+
+def to_micros(time: datetime) -> int:
+    aware = time if time.tzinfo else time.replace(tzinfo=UTC)
+    return min(max((aware - _EPOCH) // MICROSECOND, EARLIEST), LATEST)
+
+
+def from_micros(micros: int) -> datetime:
+    return _EPOCH + max(micros, EARLIEST) * MICROSECOND
+
+
+def storable(text: str) -> str:
+    if text.isascii() and "\x00" not in text:
+        return text
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
+def quoted(columns: Sequence[str]) -> str:
+    return ", ".join(f'"{name}"' for name in columns)
+
+
+def to_row(event: StoredEvent) -> Row:
+    """Values in the order of ROW_COLUMNS, which begins with the event's identity."""
+    texts = [text or "" for text in _texts(event)]
+    numbers = [n and min(max(n, -_MAX_INTEGER), _MAX_INTEGER) for n in _numbers(event)]
+    search = "\x1f".join([*filter(None, texts), *_leaves(event.attributes)])
+    if (clean := storable(search)) != search:
+        texts[2:] = map(storable, texts[2:])
+    return (
+        to_micros(event.time),
+        _key(texts[0]),
+        _key(texts[1]),
+        *texts[2:],
+        *numbers,
+        to_micros(event.received_at),
+        _json(event.attributes),
+        _json(event.redactions),
+        clean.casefold(),
+    )
+
+
+def to_event(row: Row) -> StoredEvent:
+    """From values in the order of EVENT_COLUMNS."""
+    values = dict(zip(EVENT_COLUMNS, row, strict=True))
+    values.update(
+        time=from_micros(values["time"]),
+        received_at=from_micros(values["received_at"]),
+        decision=values["decision"] or None,
+        attributes=msgspec.json.decode(values["attributes"] or "{}"),
+        redactions=msgspec.json.decode(values["redactions"] or "[]", type=list[Redaction]),
+    )
+    return StoredEvent(**values)
+
+
+def _key(text: str) -> str:
+    """A key that has to be changed gets a digest, so that two keys never become one."""
+    clean = storable(text)
+    if clean == text and len(text) <= _MAX_KEY_LENGTH:
+        return text
+    digest = hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:32]
+    return f"{clean[: _MAX_KEY_LENGTH - 33]}~{digest}"
+
+
+def _leaves(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _leaves(item)
+    elif value is not None and not _is_huge(value):
+        yield str(value)
+
+
+def _json(value: Any) -> str:
+    if not value:
+        return ""
+    try:
+        return msgspec.json.encode(value).decode()
+    except (ValueError, OverflowError):
+        return msgspec.json.encode(_encodable(value)).decode()
+
+
+def _encodable(value: Any) -> Any:
+    if isinstance(value, Redaction):
+        return _encodable(msgspec.structs.asdict(value))
+    if isinstance(value, dict):
+        return {_encodable(key): _encodable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_encodable(item) for item in value]
+    if isinstance(value, str):
+        return storable(value)
+    return None if _is_huge(value) else value
+
+
+def _is_huge(value: Any) -> bool:
+    """Python refuses to print an integer of more than 4,300 digits."""
+    return isinstance(value, int) and value.bit_length() > 14_000

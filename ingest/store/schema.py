@@ -1,0 +1,50 @@
+"""The tables, as a list of steps. A released step never changes: add another."""
+
+from ingest.store.engine import Engine
+from trust.errors import Conflict
+
+# Times are microseconds since 1970, so that both engines bucket and compare them alike.
+_STEPS = (
+    """
+    CREATE TABLE events (
+        "time" BIGINT NOT NULL, sender {key}, id {key},
+        type {text}, decision {text}, reason {text}, runner {text}, boot {text}, sandbox {text},
+        "session" {text}, "call" {text}, tenant {text}, project {text}, "user" {text},
+        "role" {text}, endpoint {text}, tool {text}, policy {text}, prompt {text}, "grant" {text},
+        destination {text}, resource {text}, resource_tenant {text}, sensitivity {text},
+        fleet {text}, source {text},
+        seq BIGINT, revision BIGINT, bytes_out BIGINT, bytes_in BIGINT,
+        received_at BIGINT NOT NULL, batch BIGINT NOT NULL,
+        excerpt {text}, attributes {text}, redactions {text}, search {text},
+        PRIMARY KEY ("time", sender, id)
+    ) {partitioned};
+    CREATE INDEX events_by_batch ON events (batch);
+    CREATE TABLE event_batches (number {serial}, id {text} UNIQUE);
+    CREATE TABLE event_rollups (
+        "rollup" {key}, bucket BIGINT NOT NULL, owner BIGINT NOT NULL, digest {bytes} NOT NULL,
+        overflow INTEGER NOT NULL,
+        tenant {text}, fleet {text}, type {text}, source {text}, decision {text},
+        reason {text}, "role" {text}, endpoint {text}, tool {text}, runner {text}, policy {text},
+        destination {text},
+        events BIGINT NOT NULL, out_high BIGINT NOT NULL, out_low BIGINT NOT NULL,
+        in_high BIGINT NOT NULL, in_low BIGINT NOT NULL,
+        PRIMARY KEY ("rollup", bucket, owner, digest)
+    ) {clustered};
+    CREATE INDEX event_rollups_overflowed ON event_rollups ("rollup", bucket) WHERE overflow = 1
+    """,
+)
+
+
+def migrate(engine: Engine) -> None:
+    with engine.migrating() as db:
+        db.run("CREATE TABLE IF NOT EXISTS event_store_versions (version INTEGER PRIMARY KEY)")
+        [(found,)] = db.run("SELECT COALESCE(MAX(version), 0) FROM event_store_versions")
+        if found > len(_STEPS):
+            raise Conflict(
+                f"The event store was written by a newer Sandwatch (schema {found}; this one "
+                f"knows {len(_STEPS)}). Upgrade Sandwatch, or restore a backup."
+            )
+        for version, step in enumerate(_STEPS[found:], found + 1):
+            for statement in step.format_map(engine.dialect).split(";"):
+                db.run(statement)
+            db.run("INSERT INTO event_store_versions VALUES (?)", [version])

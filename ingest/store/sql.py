@@ -1,0 +1,136 @@
+"""The event store on any SQL engine."""
+
+import base64
+import uuid
+from collections.abc import Sequence
+from datetime import timedelta
+
+import msgspec
+
+from ingest.store import schema
+from ingest.store.aggregation import Aggregation
+from ingest.store.conditions import Condition, between, matching, time_range
+from ingest.store.engine import Engine, Transaction, marks
+from ingest.store.interface import Filter, Group, Page, PendingBatch
+from ingest.store.rollups import add_to_rollups
+from ingest.store.rows import (
+    EARLIEST,
+    EVENT_COLUMNS,
+    LATEST,
+    Row,
+    quoted,
+    storable,
+    to_event,
+    to_row,
+)
+from sandwatch.events import StoredEvent
+from trust.errors import Invalid
+from trust.scope import Scope
+
+# A larger write makes several pending batches, so that each can be folded in a moment.
+MAX_BATCH_EVENTS = 1000
+
+_COLUMNS = quoted(EVENT_COLUMNS)
+
+
+class SqlStore:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    def migrate(self) -> None:
+        schema.migrate(self._engine)
+
+    def write(self, events: Sequence[StoredEvent]) -> list[bool]:
+        if not events:
+            return []
+        rows = [to_row(event) for event in events]
+        firsts = {row[:3]: row for row in reversed(rows)}
+        # Writers that lock identities in one order cannot deadlock.
+        ordered = [firsts[key] for key in sorted(firsts)]
+        new: list[Row] = []
+        with self._engine.writing([row[0] for row in ordered]) as db:
+            for start in range(0, len(ordered), MAX_BATCH_EVENTS):
+                new += _insert_batch(db, ordered[start : start + MAX_BATCH_EVENTS])
+            add_to_rollups(db, new)
+        stored = set(map(id, new))
+        return [id(row) in stored for row in rows]
+
+    def page(self, scope: Scope, where: Filter, *, limit: int, cursor: str | None = None) -> Page:
+        if limit < 1:
+            raise Invalid("A page holds at least one event.")
+        start, end = time_range(where)
+        condition = matching(scope, where)
+        if cursor:
+            last = _read_cursor(cursor)
+            end = min(end, last[0] + 1)
+            condition &= Condition('("time", sender, id) < (?, ?, ?)', last)
+        condition &= between("time", start, end)
+        with self._engine.reading() as db:
+            rows = db.run(
+                f"SELECT {_COLUMNS} FROM events WHERE {condition.sql} "
+                'ORDER BY "time" DESC, sender DESC, id DESC LIMIT ?',
+                [*condition.params, limit + 1],
+            )
+        more = _cursor(rows[limit - 1]) if len(rows) > limit else None
+        return Page([to_event(row) for row in rows[:limit]], more)
+
+    def aggregate(
+        self,
+        scope: Scope,
+        where: Filter,
+        *,
+        group_by: Sequence[str] = (),
+        bucket: timedelta | None = None,
+    ) -> list[Group]:
+        aggregation = Aggregation(scope, where, group_by, bucket)
+        with self._engine.reading() as db:
+            return aggregation.run(db)
+
+    def pending_batches(self, limit: int) -> list[PendingBatch]:
+        with self._engine.reading() as db:
+            found = db.run("SELECT number, id FROM event_batches ORDER BY number LIMIT ?", [limit])
+            batches = {number: PendingBatch(name, []) for number, name in found}
+            if batches:
+                sql = f"SELECT batch, {_COLUMNS} FROM events WHERE batch IN ({marks(len(batches))})"
+                for row in db.run(f'{sql} ORDER BY batch, "time"', list(batches)):
+                    batches[row[0]].events.append(to_event(row[1:]))
+        return list(batches.values())
+
+    def finish_batches(self, ids: Sequence[str]) -> None:
+        if ids:
+            with self._engine.writing() as db:
+                db.run_many("DELETE FROM event_batches WHERE id = ?", [(i,) for i in sorted(ids)])
+
+    def close(self) -> None:
+        self._engine.close()
+
+
+def _insert_batch(db: Transaction, rows: list[Row]) -> list[Row]:
+    """Return the rows that were new."""
+    # Unlike the number, the id is not handed out again after the store is restored from a backup.
+    sql = "INSERT INTO event_batches (id) VALUES (?) RETURNING number"
+    [(batch,)] = db.run(sql, [uuid.uuid4().hex])
+    count = db.insert_events(rows, batch)
+    if count == len(rows):
+        return rows
+    if count == 0:
+        db.run("DELETE FROM event_batches WHERE number = ?", [batch])
+        return []
+    new = set(db.run('SELECT "time", sender, id FROM events WHERE batch = ?', [batch]))
+    return [row for row in rows if row[:3] in new]
+
+
+def _cursor(row: Row) -> str:
+    return base64.urlsafe_b64encode(msgspec.json.encode(row[:3])).decode().rstrip("=")
+
+
+def _read_cursor(cursor: str) -> tuple[int, str, str]:
+    invalid = Invalid("The cursor is not one that this server gave out.")
+    try:
+        data = base64.urlsafe_b64decode(f"{cursor}==")
+        time, sender, name = msgspec.json.decode(data, type=tuple[int, str, str])
+    except (ValueError, msgspec.DecodeError):
+        raise invalid from None
+    if not EARLIEST <= time <= LATEST:
+        raise invalid
+    return time, storable(sender), storable(name)

@@ -1,0 +1,72 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, nullcontext
+from datetime import UTC, datetime, timedelta
+
+import pytest
+import time_machine
+
+from ingest.store import sql
+from ingest.store.interface import Filter, StoreUnavailable
+from ingest.store.opening import open_store
+from tests.support.databases import POSTGRES_URL, empty_postgres_database
+from tests.support.events import stored_event
+from trust.errors import Conflict
+from trust.scope import EVERYTHING
+
+
+def stored(store):
+    return store.page(EVERYTHING, Filter(), limit=100).events
+
+
+def test_migrations_may_race(tmp_path):
+    def migrate_and_write(url):
+        with closing(open_store(url)) as store:
+            store.migrate()
+            return store.write([stored_event()])
+
+    sqlite = nullcontext(f"sqlite:///{tmp_path / 'events'}")
+    with empty_postgres_database() if POSTGRES_URL else sqlite as url, ThreadPoolExecutor() as pool:
+        assert list(pool.map(migrate_and_write, [url] * 4)) == [[True]] * 4
+
+
+def test_newer_data_is_refused(store):
+    with store._engine.writing() as db:
+        db.run("INSERT INTO event_store_versions VALUES (99)")
+    with pytest.raises(Conflict, match="newer Sandwatch"):
+        store.migrate()
+
+
+def test_a_reader_does_not_wait_for_a_writer(store):
+    store.write([event := stored_event()])
+    with store._engine.writing() as db:
+        db.run("DELETE FROM events")
+        assert stored(store) == [event]
+
+
+def test_a_failed_write_leaves_nothing(store, monkeypatch):
+    monkeypatch.setattr(sql, "add_to_rollups", lambda db, rows: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        store.write([stored_event()])
+    assert stored(store) == store.pending_batches(1) == []
+
+
+def test_a_file_that_cannot_be_opened_is_a_passing_fault(tmp_path):
+    with pytest.raises(StoreUnavailable):
+        open_store(f"sqlite:///{tmp_path / 'missing' / 'events'}").write([stored_event()])
+
+
+if POSTGRES_URL:
+
+    def test_days_get_a_partition_once_they_are_near(store):
+        def homes():
+            with store._engine.reading() as db:
+                return dict(db.run("SELECT id, tableoid::regclass::text FROM events"))
+
+        now = datetime(2026, 3, 2, 12, tzinfo=UTC)
+        early = stored_event(id="early", time=now + timedelta(days=10))
+        with time_machine.travel(now):
+            store.write([stored_event(id="today", time=now), early])
+        assert homes() == {"today": "events_20260302", "early": "events_default"}
+        with time_machine.travel(early.time):
+            assert store.write([early]) == [False]
+        assert homes() == {"today": "events_20260302", "early": "events_20260312"}
