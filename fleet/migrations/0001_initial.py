@@ -2,8 +2,9 @@
 
 import django.db.models.deletion
 import django.utils.timezone
-import fleet.toggles.models
 from django.db import migrations, models
+
+import fleet.toggles.models
 
 
 class Migration(migrations.Migration):

@@ -45,11 +45,11 @@ class RolloutSerializer(serializers.Serializer[Rollout]):
     events_only = RunnerSerializer(many=True)
 
 
-class ToggleDetailSerializer(ToggleSerializer, RolloutSerializer):  # type: ignore[misc]
+class ToggleDetailSerializer(ToggleSerializer, RolloutSerializer):
     """A toggle, and where it stands on each runner."""
 
     class Meta(ToggleSerializer.Meta):
-        fields = (*ToggleSerializer.Meta.fields, *RolloutSerializer().fields)  # type: ignore[assignment]
+        fields = (*ToggleSerializer.Meta.fields, *RolloutSerializer().fields)
 
 
 class NewToggleSerializer(serializers.Serializer[None]):

@@ -13,7 +13,8 @@ CONFIRM_PATH = "/control/v1/confirm"
 GOODBYE_PATH = "/control/v1/goodbye"
 PROOF_HEADER = "Sandwatch-Proof"
 
-MAX_MESSAGE_BYTES = 4 * 1024 * 1024
+MAX_STATE_BYTES = 4 * 1024 * 1024
+MAX_REPORT_BYTES = 64 * 1024
 MAX_WAIT_SECONDS = 20
 LEASE_SECONDS = 60
 
@@ -32,6 +33,8 @@ class Control(Struct, frozen=True):
 class Enrolment(Struct, frozen=True, kw_only=True):
     # Tells apart the processes that share one runner's token.
     instance: Word
+    # An instance that is known to have died without a goodbye, and whose place this one takes.
+    replaces: Word | None = None
     # The kinds of toggle that it enforces.
     enforces: Annotated[list[Word], Meta(max_length=64)]
     ephemeral: bool = False
@@ -44,7 +47,6 @@ class Welcome(Struct, frozen=True, kw_only=True):
     runner: str
     fleet: str
     fingerprint_key: bytes
-    lease_seconds: int
     state: Signed
 
 

@@ -1,0 +1,85 @@
+"""The console's side of the control protocol."""
+
+import asyncio
+
+from fleet.delivery.service import control_plane
+from fleet.metrics import WAITING_POLLS
+from fleet.runners import enrolment
+from fleet.runners.reports import Report
+from sandwatch.control.messages import (
+    MAX_REPORT_BYTES,
+    MAX_STATE_BYTES,
+    MAX_WAIT_SECONDS,
+    Confirmation,
+    Enrolment,
+    Goodbye,
+    Poll,
+)
+from trust.errors import Unavailable
+from trust.http.inbound import Disconnected, Request, Response
+from trust.tokens.models import Token
+
+
+async def enrol(request: Request) -> Response:
+    """Join the token's fleet, and get its signed state."""
+    token = await _token(request)
+    message = await request.json(Enrolment, MAX_STATE_BYTES)
+    return Response.json(await control_plane().enrolments.run(enrolment.enrol, token, message))
+
+
+async def poll(request: Request) -> Response:
+    """Renew the lease, and wait for a state later than the one held."""
+    token = await _token(request)
+    message = await request.json(Poll, MAX_REPORT_BYTES)
+    held = await control_plane().reports.submit(Report(token.pk, message))
+    with WAITING_POLLS.track_inprogress():
+        state = await _wait(request, token.fleet, held, min(message.wait_seconds, MAX_WAIT_SECONDS))
+    if state is None:
+        return Response(204)
+    await _token(request)  # It may have been revoked during the wait.
+    return Response(200, state)
+
+
+async def confirm(request: Request) -> Response:
+    """Say that a state is applied, or why it is not."""
+    return await _report(request, Confirmation)
+
+
+async def goodbye(request: Request) -> Response:
+    """Give up the lease: this process runs no more calls."""
+    return await _report(request, Goodbye)
+
+
+async def _token(request: Request) -> Token:
+    return await control_plane().tokens.submit(request.headers.get("authorization", ""))
+
+
+async def _report(request: Request, shape: type[Confirmation | Goodbye]) -> Response:
+    token = await _token(request)
+    message = await request.json(shape, MAX_REPORT_BYTES)
+    await control_plane().reports.submit(Report(token.pk, message))
+    return Response(204)
+
+
+async def _wait(request: Request, fleet: str, held: int, seconds: float) -> bytes | None:
+    plane = control_plane()
+    state = asyncio.ensure_future(plane.watcher.state_after(fleet, held))
+    # The body has been read, so the next message can only be the disconnection.
+    left = asyncio.ensure_future(request.receive())
+    stopping = asyncio.ensure_future(plane.stopping.wait())
+    waits = (state, left, stopping)
+    try:
+        done, _ = await asyncio.wait(waits, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+    except asyncio.CancelledError:
+        # A server that is stopped without a signal cancels us, and would answer 500 itself.
+        done = {stopping}
+    finally:
+        for wait in waits:
+            wait.cancel()
+    if left in done:
+        raise Disconnected
+    if state in done:
+        return state.result()
+    if stopping in done:
+        raise Unavailable("The server is stopping; try again.")
+    return None

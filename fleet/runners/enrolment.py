@@ -1,0 +1,58 @@
+"""A runner's process joins its fleet."""
+
+import msgspec
+from django.db import transaction
+from django.utils import timezone
+
+from fleet.runners.models import Lease, Runner
+from fleet.states.adoption import adopt_if_unknown
+from fleet.states.issuing import ensure_fleet
+from sandwatch.control.messages import Enrolment, Welcome
+from sandwatch.signatures import Signed
+from trust import keys
+from trust.actors import Right
+from trust.audit.log import record
+from trust.errors import Busy
+from trust.http.outbound import checked_url
+from trust.tokens.models import Token
+
+# Bounds the rows, and the calls on each change, that one token can cause.
+MAX_PROCESSES = 1024
+
+
+@transaction.atomic
+def enrol(token: Token, enrolment: Enrolment) -> Welcome:
+    actor, now = token.actor, timezone.now()
+    actor.require(Right.TAKE_CONTROL)
+    control = ""
+    if enrolment.control:
+        checked_url(enrolment.control.url)
+        control = keys.encrypt(msgspec.json.encode(enrolment.control).decode())
+    fleet = ensure_fleet(actor.fleet)
+    runner, is_new = Runner.objects.update_or_create(
+        fleet=fleet,
+        name=actor.name,
+        defaults={"tenants": token.tenants, "ephemeral": enrolment.ephemeral, "seen_at": now},
+    )
+    # Whatever this instance confirmed before, it has to confirm again.
+    runner.leases.filter(instance__in=[enrolment.instance, enrolment.replaces or ""]).delete()
+    if runner.leases.count() >= MAX_PROCESSES:
+        raise Busy(f"This runner has {MAX_PROCESSES} processes; give each host its own token.")
+    Lease.objects.create(
+        runner=runner,
+        instance=enrolment.instance,
+        token=token,
+        enforces=enrolment.enforces,
+        control=control,
+    )
+    if enrolment.state:
+        adopt_if_unknown(actor, enrolment.state)
+    if is_new:
+        record(actor, "runner.enrolled", actor.name, fleet=fleet.name, enforces=enrolment.enforces)
+    fleet.refresh_from_db()
+    return Welcome(
+        runner=actor.name,
+        fleet=fleet.name,
+        fingerprint_key=keys.fingerprint_key(),
+        state=msgspec.json.decode(fleet.signed, type=Signed),
+    )

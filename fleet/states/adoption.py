@@ -1,0 +1,61 @@
+"""Taking back restrictions that the database has lost, as after a restore from backup."""
+
+import logging
+
+from fleet.states.issuing import issue, issue_for, lock_states
+from fleet.states.models import Fleet, KnownState
+from fleet.toggles.actions import record_toggle
+from fleet.toggles.models import IDENTITY, Toggle
+from sandwatch.control.state import StateRefused, VerifiedState, verify_state
+from sandwatch.signatures import Signed
+from trust import keys
+from trust.actors import Actor
+from trust.audit.log import record
+from trust.errors import Conflict
+
+ADOPTED_REASON = "Adopted from a signed state of which this console had no record."
+
+logger = logging.getLogger(__name__)
+
+
+def adopt_if_unknown(runner: Actor, signed: Signed) -> None:
+    """Adoption only narrows: nothing is lifted, and no lifted toggle is set again."""
+    try:
+        presented = verify_state(signed, root_hash=keys.root_hash(), fleet=runner.fleet)
+    except StateRefused as error:
+        logger.warning("%s presented a state that was ignored: %s", runner.label, error)
+        return
+    known = KnownState.objects.filter(hash=presented.hash)
+    if known.exists():
+        return
+    lock_states()
+    if not known.exists():
+        _adopt(runner, presented)
+
+
+def _adopt(runner: Actor, presented: VerifiedState) -> None:
+    state = presented.state
+    if presented.unknown_fields or {t.kind for t in state.toggles} - {*Toggle.Kind.values}:
+        # The next state would silently take these restrictions off the runner.
+        raise Conflict("This runner holds a state from a later Sandwatch; upgrade the console.")
+    adopted = []
+    for restriction in state.toggles:
+        identity = {name: getattr(restriction, name) for name in IDENTITY}
+        same = Toggle.objects.filter(lifted_at=None, **identity)
+        if not (same | Toggle.objects.filter(uid=restriction.id)).exists():
+            toggle = Toggle(uid=restriction.id, reason=ADOPTED_REASON, **identity)
+            toggle.created_by = runner.label
+            toggle.save()
+            adopted.append(toggle)
+    issue_for(adopted)
+    fleet = Fleet.objects.get(name=state.fleet)
+    if fleet.revision <= state.revision:
+        # The runner would refuse anything lower.
+        fleet.revision = state.revision
+        issue(fleet)
+    KnownState.objects.create(
+        hash=presented.hash, fleet=fleet, revision=state.revision, adopted=True
+    )
+    record(runner, "state.adopted", fleet.name, revision=state.revision, hash=presented.hash)
+    for toggle in adopted:
+        record_toggle(runner, "toggle.adopted", toggle, toggle.reason)

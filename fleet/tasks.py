@@ -1,0 +1,25 @@
+from collections import Counter
+
+from celery import shared_task
+
+from fleet import metrics
+from fleet.runners.queries import Status, list_runners
+from fleet.runners.sweeping import end_lapsed_leases, forget_departed
+from fleet.toggles.queries import list_toggles
+from trust.actors import SYSTEM
+
+
+@shared_task
+def sweep() -> None:
+    end_lapsed_leases()
+    forget_departed()
+    _measure()
+
+
+def _measure() -> None:
+    runners = list_runners(SYSTEM)
+    counts = Counter(runner.status for runner in runners)
+    for status in Status:
+        metrics.RUNNERS.labels(status).set(counts[status])
+    metrics.RUNNERS_BEHIND.set(sum(not runner.up_to_date for runner in runners if runner.leases))
+    metrics.TOGGLES.set(list_toggles(SYSTEM, in_force=True).count())
