@@ -5,6 +5,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from fleet.runners.models import Lease, Runner
+from fleet.runners.remarks import kept_remark
 from fleet.states.adoption import adopt_if_unknown
 from fleet.states.issuing import ensure_fleet
 from sandwatch.control.messages import Enrolment, Welcome
@@ -24,6 +25,7 @@ MAX_PROCESSES = 1024
 def enrol(token: Token, enrolment: Enrolment) -> Welcome:
     actor, now = token.actor, timezone.now()
     actor.require(Right.TAKE_CONTROL)
+    enforces = [kept_remark(kind) for kind in enrolment.enforces]
     control = ""
     if enrolment.control:
         checked_url(enrolment.control.url)
@@ -42,13 +44,13 @@ def enrol(token: Token, enrolment: Enrolment) -> Welcome:
         runner=runner,
         instance=enrolment.instance,
         token=token,
-        enforces=enrolment.enforces,
+        enforces=enforces,
         control=control,
     )
     if enrolment.state:
         adopt_if_unknown(actor, enrolment.state)
     if is_new:
-        record(actor, "runner.enrolled", actor.name, fleet=fleet.name, enforces=enrolment.enforces)
+        record(actor, "runner.enrolled", actor.name, fleet=fleet.name, enforces=enforces)
     fleet.refresh_from_db()
     return Welcome(
         runner=actor.name,

@@ -85,7 +85,9 @@ class Connection:
             self._http = self._connect()
         if self._http is None or self._interrupted:
             raise OSError("the client is closing")
-        self._http.request("POST", self._url.path + path, body, {**self._headers, **headers})
+        # A server that refuses a large body may stop reading it, and has answered all the same.
+        with suppress(BrokenPipeError, ConnectionResetError):
+            self._http.request("POST", self._url.path + path, body, {**self._headers, **headers})
         response = self._http.getresponse()
         reply = response.read(MAX_STATE_BYTES)
         if response.will_close or not response.isclosed():
