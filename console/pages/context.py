@@ -1,2 +1,28 @@
-def every_page(request):
-    return {}
+"""What every template can use. Nothing is worked out until it is used: error pages use none."""
+
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest
+from django.utils.functional import SimpleLazyObject
+
+from console.pages.access import actor_of, is_refresh
+from console.pages.navigation import navigation
+from trust.actors import Actor, Right
+
+
+def every_page(request: HttpRequest) -> dict[str, Any]:
+    return {
+        "actor": SimpleLazyObject(lambda: actor_of(request)),
+        "may": SimpleLazyObject(lambda: _rights(actor_of(request))),
+        "navigation": SimpleLazyObject(lambda: navigation(actor_of(request), request.path)),
+        "is_refresh": is_refresh(request),
+        "public_url": settings.PUBLIC_URL,
+    }
+
+
+def _rights(actor: Actor) -> dict[str, bool]:
+    return {
+        "respond": actor.may(Right.RESPOND),
+        "administer": actor.may(Right.ADMINISTER) and actor.scope.covers(""),
+    }

@@ -1,1 +1,55 @@
-urlpatterns = []
+from django.urls import path, register_converter
+from django.urls.converters import IntConverter
+
+from console.pages import (
+    account,
+    alert,
+    alerts,
+    api_docs,
+    audit,
+    denies,
+    events,
+    overview,
+    people,
+    runners,
+    sign_in,
+    toggles,
+    tokens,
+)
+
+
+class RowId(IntConverter):
+    """Few enough digits for any database's integers."""
+
+    regex = "[0-9]{1,18}"
+
+
+register_converter(RowId, "id")
+
+urlpatterns = [
+    path("", overview.overview, name="overview"),
+    path("alerts", alerts.alerts, name="alerts"),
+    path("alerts/<id:alert_id>", alert.alert, name="alert"),
+    path("alerts/<id:alert_id>/acknowledge", alerts.acknowledge, name="alert-acknowledge"),
+    path("alerts/<id:alert_id>/contain", alerts.contain, name="alert-contain"),
+    path("alerts/<id:alert_id>/resolve", alerts.resolve, name="alert-resolve"),
+    path("denies", denies.denies, name="denies"),
+    path("events", events.events, name="events"),
+    path("fleet", runners.fleet, name="fleet"),
+    path("toggles", toggles.toggles, name="toggles"),
+    path("toggles/preview", toggles.preview, name="toggle-preview"),
+    path("toggles/<id:toggle_id>", toggles.toggle, name="toggle"),
+    path("toggles/<id:toggle_id>/lift", toggles.lift, name="toggle-lift"),
+    path("audit", audit.audit, name="audit"),
+    path("people", people.people, name="people"),
+    path("people/<name>/roles", people.set_roles, name="person-roles"),
+    path("people/<name>/disable", people.set_active, {"active": False}, name="person-disable"),
+    path("people/<name>/enable", people.set_active, {"active": True}, name="person-enable"),
+    path("tokens", tokens.tokens, name="tokens"),
+    path("tokens/<id:token_id>/revoke", tokens.revoke, name="token-revoke"),
+    path("account", account.account, name="account"),
+    path("sign-in", sign_in.with_password, name="sign-in"),
+    path("sign-in/<secret>", sign_in.with_link, name="sign-in-link"),
+    path("sign-out", sign_in.sign_out, name="sign-out"),
+    path("api/docs", api_docs.api_docs, name="api-docs"),
+]

@@ -1,0 +1,113 @@
+"""What charts show. console/static/js/chart.js draws it."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from datetime import datetime
+
+from console.pages.marks import Mark
+from console.pages.selections import TOGGLE_REASONS, Selection, total
+from ingest.store.interface import Totals
+
+
+@dataclass(frozen=True)
+class Series:
+    # Picks the colour token.
+    name: str
+    label: str
+    url: str
+    values: Sequence[float | None]
+
+
+@dataclass(frozen=True)
+class Chart:
+    kind: str
+    selection: Selection
+    # From the bottom of a bar to its top.
+    series: Sequence[Series]
+    marks: Sequence[Mark]
+    # Written across a chart with nothing to draw.
+    blank: str
+    usual: float | None = None
+
+    @property
+    def json(self) -> str:
+        period = self.selection.period
+        edges = [period.start, *period.buckets[1:], period.end]
+        return json.dumps(
+            {
+                "kind": self.kind,
+                "edges": [edge.timestamp() for edge in edges],
+                "step": period.step.total_seconds(),
+                "series": [asdict(series) for series in self.series],
+                "marks": [asdict(mark) | {"time": mark.time.timestamp()} for mark in self.marks],
+                "url": self.selection.url,
+                "blank": self.blank,
+                "usual": self.usual,
+            },
+            separators=(",", ":"),
+        )
+
+
+class History:
+    """A selection over time, read once for its totals and all its charts."""
+
+    def __init__(self, selection: Selection, marks: Sequence[Mark] = ()) -> None:
+        self._selection, self._marks = selection, marks
+        groups = selection.over_time("reason")
+        self.totals = total(groups)
+        stopped: dict[datetime | None, Totals] = defaultdict(Totals)
+        rest: dict[datetime | None, Totals] = defaultdict(Totals)
+        for group in groups:
+            (stopped if group.key[0] in TOGGLE_REASONS else rest)[group.bucket] += group.totals
+        self._stopped = [stopped[bucket] for bucket in selection.period.buckets]
+        self._rest = [rest[bucket] for bucket in selection.period.buckets]
+        self._all = [a + b for a, b in zip(self._stopped, self._rest, strict=True)]
+
+    def decisions(self) -> Chart:
+        """Denials by a toggle stand apart: they are containment at work, not more trouble."""
+        selection = self._selection
+        denied = _series("denied", "Denied", selection.denied, self._all, _denied)
+        allowed = _series("allowed", "Allowed", selection.allowed, self._all, lambda t: t.allowed)
+        series = [denied, allowed]
+        if any(totals.denied for totals in self._stopped):
+            by_policy = selection.denied.without_toggle_denials()
+            by_toggle = selection.denied.having(reason=TOGGLE_REASONS)
+            series[:1] = [
+                _series("denied", "Denied by policy", by_policy, self._rest, _denied),
+                _series("stopped", "Denied by a toggle", by_toggle, self._stopped, _denied),
+            ]
+        return Chart("bars", selection, series, self._marks, "Nothing was decided in this period")
+
+    def events(self) -> Chart:
+        rest = self._selection.having(decision="")
+        other = _series("other", "No decision", rest, self._all, lambda t: t.events - t.decided)
+        series = [each for each in (*self.decisions().series, other) if any(each.values)]
+        return Chart("bars", self._selection, series or [other], self._marks, "No events")
+
+    def deny_rate(self) -> Chart:
+        return self._rate(self._selection, self._all, None)
+
+    def deny_rate_without_toggles(self, usual: float | None) -> Chart:
+        """The rate as the detector sees it."""
+        return self._rate(self._selection.without_toggle_denials(), self._rest, usual)
+
+    def _rate(self, selection: Selection, buckets: list[Totals], usual: float | None) -> Chart:
+        rate = _series("rate", "Deny rate", selection.denied, buckets, lambda t: t.deny_rate)
+        blank = "Not measured: nothing was decided"
+        return Chart("rate", selection.denied, [rate], self._marks, blank, usual)
+
+
+def _series(
+    name: str,
+    label: str,
+    selection: Selection,
+    buckets: Sequence[Totals],
+    measure: Callable[[Totals], float | None],
+) -> Series:
+    return Series(name, label, selection.url, [measure(totals) for totals in buckets])
+
+
+def _denied(totals: Totals) -> int:
+    return totals.denied

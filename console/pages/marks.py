@@ -1,0 +1,46 @@
+"""Alerts and responders' actions, as marks on a chart."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Q
+from django.urls import reverse
+
+from console.pages.periods import Period
+from console.pages.states import look_of
+from fleet.toggles.queries import list_toggles
+from runbooks.alerts.queries import list_alerts
+from trust.actors import Actor
+
+# Of each sort, the newest; more would not fit across a chart.
+_MOST = 20
+
+
+@dataclass(frozen=True)
+class Mark:
+    time: datetime
+    label: str
+    url: str
+    tone: str
+    icon: str
+
+
+def marks_in(actor: Actor, period: Period) -> list[Mark]:
+    span = (period.start, period.end)
+    marks = [
+        _mark("opened", alert.opened_at, f"Alert {alert.pk}: {alert.title}", alert.path)
+        for alert in list_alerts(actor).filter(opened_at__range=span)[:_MOST]
+    ]
+    changed = Q(created_at__range=span) | Q(lifted_at__range=span)
+    for toggle in list_toggles(actor).filter(changed)[:_MOST]:
+        url = reverse("toggle", args=[toggle.pk])
+        marks.append(_mark("set", toggle.created_at, f"{toggle.created_by} set: {toggle}", url))
+        if toggle.lifted_at:
+            label = f"{toggle.lifted_by} lifted: {toggle}"
+            marks.append(_mark("lifted", toggle.lifted_at, label, url))
+    return [mark for mark in marks if period.start <= mark.time < period.end]
+
+
+def _mark(state: str, time: datetime, label: str, url: str) -> Mark:
+    look = look_of(state)
+    return Mark(time, label, url, look.tone, look.icon)

@@ -1,0 +1,47 @@
+"""What needs a decision, then how the fleet is doing."""
+
+from collections import Counter
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from console.pages.access import page
+from console.pages.breakdowns import breakdown
+from console.pages.charts import History
+from console.pages.feed import feed_of
+from console.pages.marks import marks_in
+from console.pages.periods import requested_period
+from console.pages.selections import Selection
+from fleet.runners.queries import list_runners
+from fleet.toggles.queries import list_toggles, rollout
+from runbooks.alerts.queries import UNRESOLVED, list_alerts
+from trust.actors import Actor
+
+_MOST_ALERTS = 10
+_ROWS = 5
+
+
+@page()
+def overview(request: HttpRequest, actor: Actor) -> HttpResponse:
+    period, feed = requested_period(request.GET), feed_of(actor)
+    toggles = [(toggle, rollout(actor, toggle)) for toggle in list_toggles(actor, in_force=True)]
+    # Open before acknowledged, then pages before tickets.
+    alerts = list_alerts(actor, status=UNRESOLVED).order_by("-status", "severity", "-id")
+    context = {
+        "feed": feed,
+        "alerts": list(alerts[:_MOST_ALERTS]),
+        "unconfirmed": [(toggle, spread) for toggle, spread in toggles if not spread.complete],
+        "confirmed": [(toggle, spread) for toggle, spread in toggles if spread.complete],
+        "runners": dict(Counter(runner.status.value for runner in list_runners(actor))),
+    }
+    if feed.last_event_at is None:
+        return render(request, "pages/welcome.html", context | {"refresh_seconds": 2})
+    selection = Selection(actor, period)
+    context |= {
+        "period": period,
+        "refresh_seconds": period.refresh_seconds,
+        "selection": selection,
+        "history": History(selection, marks_in(actor, period)),
+        "breakdowns": [breakdown(selection, name, limit=_ROWS) for name in ("reason", "tool")],
+    }
+    return render(request, "pages/overview.html", context)

@@ -1,0 +1,104 @@
+"""The time range that a page shows, which lives in its URL, and the buckets of its charts."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from django.http import QueryDict
+from django.utils import timezone
+
+from ingest.sources.times import TIME_FORMS, read_time
+from trust.errors import Invalid
+
+RANGES = {
+    "15m": timedelta(minutes=15),
+    "1h": timedelta(hours=1),
+    "6h": timedelta(hours=6),
+    "24h": timedelta(hours=24),
+    "7d": timedelta(days=7),
+    "30d": timedelta(days=30),
+}
+DEFAULT_RANGE = "1h"
+PARAMETERS = ("range", "from", "to")
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_LATEST = datetime(2200, 1, 1, tzinfo=UTC)
+_MOST_BUCKETS = 100
+_STEPS = [
+    *(timedelta(seconds=n) for n in (1, 5, 10, 30)),
+    *(timedelta(minutes=n) for n in (1, 2, 5, 15, 30)),
+    *(timedelta(hours=n) for n in (1, 2, 6, 12)),
+    *(timedelta(days=n) for n in (1, 7, 30, 365, 3650)),
+]
+
+
+@dataclass(frozen=True)
+class Period:
+    start: datetime
+    end: datetime
+    # The key in RANGES of a period that moves with the clock; empty for a fixed one.
+    range: str = ""
+
+    @classmethod
+    def last(cls, name: str) -> "Period":
+        """Whole buckets, the newest of which is still filling."""
+        if name not in RANGES:
+            raise Invalid(f"`range` is one of {', '.join(RANGES)}.")
+        step = _step_for(RANGES[name])
+        end = _floor(timezone.now(), step) + step
+        return cls(end - RANGES[name], end, name)
+
+    @classmethod
+    def covering(cls, start: datetime, end: datetime) -> "Period":
+        step = _step_for(end - start)
+        return cls(_floor(start, step), _floor(end, step) + step)
+
+    @property
+    def step(self) -> timedelta:
+        return _step_for(self.end - self.start)
+
+    @property
+    def buckets(self) -> list[datetime]:
+        first = _floor(self.start, self.step)
+        return [first + n * self.step for n in range(-((first - self.end) // self.step))]
+
+    @property
+    def parameters(self) -> dict[str, str]:
+        if self.range:
+            return {"range": self.range}
+        return {"from": _write(self.start), "to": _write(self.end)}
+
+    @property
+    def refresh_seconds(self) -> int:
+        """Long periods cost more to sum and change less."""
+        return 5 if self.end - self.start <= RANGES["6h"] else 30
+
+
+def requested_period(query: QueryDict) -> Period:
+    if not (query.get("from") or query.get("to")):
+        return Period.last(query.get("range") or DEFAULT_RANGE)
+    end = _read(query, "to") or timezone.now()
+    start = _read(query, "from") or end - RANGES[DEFAULT_RANGE]
+    if start >= end:
+        raise Invalid("`from` must be earlier than `to`.")
+    return Period(start, end)
+
+
+def _read(query: QueryDict, name: str) -> datetime | None:
+    if not (text := query.get(name)):
+        return None
+    time = read_time(text)
+    if time is None or not _EPOCH <= time <= _LATEST:
+        raise Invalid(f"`{name}` must be {TIME_FORMS}, before the year {_LATEST.year}.")
+    return time
+
+
+def _write(time: datetime) -> str:
+    return time.astimezone(UTC).isoformat().replace("+00:00", "Z")
+
+
+def _step_for(length: timedelta) -> timedelta:
+    return next((step for step in _STEPS if length / step <= _MOST_BUCKETS), _STEPS[-1])
+
+
+def _floor(time: datetime, step: timedelta) -> datetime:
+    return time - (time - _EPOCH) % step

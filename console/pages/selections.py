@@ -1,0 +1,91 @@
+"""A set of events that can both count itself and link to itself, so that the two always agree."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from urllib.parse import urlencode
+
+from django.http import QueryDict
+from django.urls import reverse
+
+from console.pages import periods
+from console.pages.periods import Period
+from ingest.filters import parse_filter
+from ingest.queries import aggregate_events
+from ingest.store.interface import Filter, Group, Totals
+from sandwatch.policy.decision import DENY_REASONS
+from trust.actors import Actor
+
+# `not.tool=shell` leaves out what `tool=shell` selects.
+NEGATION = "not."
+TOGGLE_REASONS = sorted(DENY_REASONS.values())
+
+Fields = Mapping[str, Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Selection:
+    actor: Actor
+    period: Period
+    equals: Fields = field(default_factory=dict)
+    excludes: Fields = field(default_factory=dict)
+    text: str = ""
+
+    @classmethod
+    def requested(cls, actor: Actor, query: QueryDict) -> "Selection":
+        wanted, unwanted = QueryDict(mutable=True), QueryDict(mutable=True)
+        for name, values in query.lists():
+            if name.startswith(NEGATION):
+                unwanted.setlist(name.removeprefix(NEGATION), values)
+            elif name not in periods.PARAMETERS:
+                wanted.setlist(name, values)
+        where, period = parse_filter(wanted), periods.requested_period(query)
+        return cls(actor, period, where.equals, parse_filter(unwanted).equals, where.text)
+
+    def having(self, **values: str | Sequence[str]) -> "Selection":
+        more = {name: [one] if isinstance(one, str) else one for name, one in values.items()}
+        return replace(self, equals={**self.equals, **more})
+
+    def without_toggle_denials(self) -> "Selection":
+        reasons = sorted({*self.excludes.get("reason", ()), *TOGGLE_REASONS})
+        return replace(self, excludes={**self.excludes, "reason": reasons})
+
+    @property
+    def denied(self) -> "Selection":
+        return self.having(decision="deny")
+
+    @property
+    def allowed(self) -> "Selection":
+        return self.having(decision="allow")
+
+    @property
+    def decided(self) -> "Selection":
+        return self if "decision" in self.equals else self.having(decision=["allow", "deny"])
+
+    @property
+    def where(self) -> Filter:
+        return Filter(self.period.start, self.period.end, self.equals, self.excludes, self.text)
+
+    @property
+    def conditions(self) -> list[tuple[str, str]]:
+        """The query parameters that select by field."""
+        named = {**self.equals, **{NEGATION + name: v for name, v in self.excludes.items()}}
+        return [(name, value) for name, values in named.items() for value in values]
+
+    @property
+    def query(self) -> str:
+        search = [("q", self.text)] if self.text else []
+        return urlencode([*self.period.parameters.items(), *self.conditions, *search], safe=":")
+
+    @property
+    def url(self) -> str:
+        return f"{reverse('events')}?{self.query}"
+
+    def groups(self, *fields: str) -> list[Group]:
+        return aggregate_events(self.actor, self.where, group_by=fields)
+
+    def over_time(self, *fields: str) -> list[Group]:
+        return aggregate_events(self.actor, self.where, group_by=fields, bucket=self.period.step)
+
+
+def total(groups: Sequence[Group]) -> Totals:
+    return sum((group.totals for group in groups), Totals())

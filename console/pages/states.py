@@ -1,0 +1,47 @@
+"""How each state looks. It has a word and a shape as well as a colour."""
+
+from typing import Literal, NamedTuple
+
+Tone = Literal["neutral", "accent", "good", "warning", "danger"]
+
+
+class Look(NamedTuple):
+    label: str
+    tone: Tone
+    icon: str
+
+
+LOOKS = {
+    # Alerts and their timelines
+    "page": Look("Page", "danger", "siren"),
+    "ticket": Look("Ticket", "warning", "ticket"),
+    "open": Look("Open", "neutral", "circle-dot"),
+    "opened": Look("Opened", "danger", "siren"),
+    "escalated": Look("Escalated", "danger", "siren"),
+    "acknowledged": Look("Acknowledged", "neutral", "eye"),
+    "recovered": Look("Recovered", "good", "activity"),
+    "relapsed": Look("Relapsed", "danger", "activity"),
+    "resolved": Look("Resolved", "good", "circle-check"),
+    # Decisions
+    "allow": Look("Allowed", "neutral", "check"),
+    "deny": Look("Denied", "danger", "ban"),
+    # Toggles, and what runners say of them
+    "set": Look("In force", "accent", "toggle-right"),
+    "lifted": Look("Lifted", "neutral", "toggle-left"),
+    "pending": Look("Pending", "warning", "circle-dashed"),
+    "confirmed": Look("Confirmed", "good", "circle-check"),
+    "failed": Look("Failed", "danger", "circle-x"),
+    # Runners
+    "live": Look("Live", "good", "activity"),
+    "departed": Look("Departed", "neutral", "circle-minus"),
+    "silent": Look("Silent", "warning", "wifi-off"),
+    "events-only": Look("Events only", "neutral", "list"),
+    # People and tokens
+    "active": Look("Active", "neutral", "check"),
+    "disabled": Look("Disabled", "warning", "circle-minus"),
+    "revoked": Look("Revoked", "warning", "circle-minus"),
+}
+
+
+def look_of(state: str) -> Look:
+    return LOOKS.get(state) or Look(state.replace("_", " ").capitalize(), "neutral", "circle-dot")

@@ -1,0 +1,59 @@
+// A live page fetches itself again and is morphed in place, which keeps focus and scroll.
+// This file keeps the rest of what the reader has done, and says when the page is stale.
+
+const READERS_OWN = new Set(["open", "value", "checked", "selected", "aria-pressed", "data-copied"]);
+const lost = document.getElementById("lost");
+let freshAt = new Date();
+
+Idiomorph.defaults.callbacks.beforeAttributeUpdated = (name, element) =>
+  !READERS_OWN.has(name) || element.matches("input[type=hidden], datalist option");
+
+Idiomorph.defaults.callbacks.beforeNodeMorphed = (old, fresh) => {
+  if (old.localName !== "time-chart") return old.localName !== "dialog" || !old.open;
+  old.dataset.chart = fresh.dataset.chart;
+  return false;
+};
+
+function showState(tone, text) {
+  const state = document.getElementById("live");
+  state.className = `live ${tone}`;
+  state.textContent = text;
+}
+
+function showLost() {
+  lost.querySelector("time").textContent = `${freshAt.toISOString().slice(11, 19)} UTC`;
+  lost.hidden = false;
+  showState("danger", "Offline");
+}
+
+// New rows would push away what is being read. A command to copy never moves.
+function isReading() {
+  const { isCollapsed, anchorNode } = getSelection();
+  const selecting = !isCollapsed && !anchorNode.parentElement.closest(".command");
+  return selecting || document.querySelector("[data-holds] :is(details[open], summary:focus)") !== null;
+}
+
+function onRefresh(name, handle) {
+  document.addEventListener(name, (event) => event.detail.requestConfig?.elt.id === "app" && handle(event));
+}
+
+onRefresh("htmx:beforeRequest", (event) => {
+  if (document.hidden) event.preventDefault();
+});
+
+document.addEventListener("visibilitychange", () => htmx.trigger("#app", "refresh"));
+
+onRefresh("htmx:beforeSwap", ({ detail }) => {
+  if (detail.xhr.status !== 200) return;
+  lost.hidden = true;
+  if (isReading()) {
+    detail.shouldSwap = false;
+    showState("warning", "Paused");
+  } else {
+    freshAt = new Date();
+  }
+});
+
+for (const failure of ["htmx:sendError", "htmx:timeout", "htmx:responseError"]) {
+  onRefresh(failure, showLost);
+}

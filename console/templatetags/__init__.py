@@ -1,0 +1,1 @@
+"""The components and formats that templates load."""
