@@ -6,7 +6,17 @@ from collections.abc import Generator, Sequence
 from detect_secrets.plugins.base import RegexBasedDetector
 
 from sandwatch.redaction.rule import Rule
-from sandwatch.redaction.rules import commands, files, keys, pairs, personal, tables, vendors, web
+from sandwatch.redaction.rules import (
+    commands,
+    files,
+    keys,
+    nearby,
+    pairs,
+    personal,
+    tables,
+    vendors,
+    web,
+)
 
 
 class RuleDetector(RegexBasedDetector):
@@ -52,7 +62,7 @@ class CredentialFileDetector(RuleDetector):
 
 class NamedValueDetector(RuleDetector):
     secret_type = "Value of a secret name"
-    rules = pairs.RULES
+    rules = (*pairs.RULES, *nearby.RULES)
 
 
 class CardNumberDetector(RuleDetector):

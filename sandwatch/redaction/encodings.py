@@ -18,8 +18,14 @@ ESCAPE = (
 )
 _ESCAPE = re.compile(f"({ESCAPE})".encode())
 _NAMED = {
-    rb"\n": b"\n", rb"\r": b"\r", rb"\t": b"\t",
-    b"&amp;": b"&", b"&lt;": b"<", b"&gt;": b">", b"&quot;": b'"', b"&#34;": b'"',
+    rb"\n": b"\n",
+    rb"\r": b"\r",
+    rb"\t": b"\t",
+    b"&amp;": b"&",
+    b"&lt;": b"<",
+    b"&gt;": b">",
+    b"&quot;": b'"',
+    b"&#34;": b'"',
     **dict.fromkeys((b"&apos;", b"&#39;", b"&#x27;"), b"'"),
 }
 

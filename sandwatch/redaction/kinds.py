@@ -100,7 +100,7 @@ _ADVICE = {
         "Create a new token with `sandwatch token create` and deploy it, then revoke this one. "
         "The audit log shows the actions taken with it."
     ),
-    "session_cookie": "End the session on the server that issued it, and have the user sign in again.",
+    "session_cookie": "End the session on the server that issued it, and sign in again.",
     "slack_token": (
         "Revoke the token with the `auth.revoke` method, then reinstall the app to get a new one."
     ),

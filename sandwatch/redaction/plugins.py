@@ -16,10 +16,11 @@ from sandwatch.redaction.kinds import LABELS
 from sandwatch.redaction.rule import Hit, Rank, Rule, linear
 from sandwatch.redaction.rules.values import looks_random
 from sandwatch.redaction.scanner import Scanner
-from sandwatch.redaction.translate import to_re2
+from sandwatch.redaction.translate import cue, to_re2
 
 # Left out: the entropy and keyword plugins, which flag most harmless text; the one for public
-# addresses; and those for npm, URLs, JWTs and private keys, whose matches are not the secret.
+# addresses; those for npm, URLs, JWTs and private keys, whose matches are not the secret; and two
+# for IBM, which go by names that our own rules read.
 _STOCK = {
     "artifactory:ArtifactoryDetector": "artifactory_token",
     "aws:AWSKeyDetector": "aws_secret_access_key",
@@ -28,8 +29,6 @@ _STOCK = {
     "discord:DiscordBotTokenDetector": "discord_token",
     "github_token:GitHubTokenDetector": "github_token",
     "gitlab_token:GitLabTokenDetector": "gitlab_token",
-    "ibm_cloud_iam:IbmCloudIamDetector": "api_key",
-    "ibm_cos_hmac:IbmCosHmacDetector": "api_key",
     "mailchimp:MailchimpDetector": "mailchimp_key",
     "openai:OpenAIDetector": "openai_key",
     "pypi_token:PypiTokenDetector": "pypi_token",
@@ -116,7 +115,7 @@ def _stock_rule(pattern: re.Pattern[str], kind: str) -> Rule:
             if not data[start - 1 : start].isalnum() and looks_random(secret):
                 yield Hit(start, start + len(secret), kind, Rank.STOCK)
 
-    return Rule(relaxed, find)
+    return Rule(cue(pattern.pattern, pattern.flags), find)
 
 
 def _operator_rules(plugin: BasePlugin, kind: str) -> list[Rule]:
@@ -138,7 +137,7 @@ def _operator_rules(plugin: BasePlugin, kind: str) -> list[Rule]:
                 yield Hit(start, end, kind, Rank.SHAPE)
 
         has_own_logic = type(plugin).analyze_string is not RegexBasedDetector.analyze_string
-        return Rule(relaxed, analyze if has_own_logic else find)
+        return Rule(cue(pattern.pattern, pattern.flags), analyze if has_own_logic else find)
 
     if isinstance(plugin, RegexBasedDetector):
         return [rule(re.compile(pattern)) for pattern in plugin.denylist]
@@ -160,7 +159,8 @@ def _confirmed(pattern: re.Pattern[str], relaxed: str, data: bytes) -> Iterator[
         for match in pattern.finditer(window):
             # A long group is the secret, and the rest its context. A short one is just a prefix.
             spans = [span for span in match.regs[1:] if span[1] - span[0] >= 8]
-            start, end = map(at, max(spans, key=lambda s: s[1] - s[0], default=match.span()))
+            spans.sort(key=lambda span: span[1] - span[0])
+            start, end = map(at, spans[-1] if spans else match.span())
             if done <= start < candidate.end() and start < end:
                 rest = data[end - 1 : end].strip(b' \t\r\n"') and _REST_OF_TOKEN.match(data, end)
                 done = rest.end() if rest else end

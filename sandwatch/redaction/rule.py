@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import re2
 
+from sandwatch.redaction.translate import cue
+
 
 class Rank(IntEnum):
     """Where hits overlap, the lowest rank names the secret and the others take what is left."""
@@ -35,6 +37,8 @@ class Rule(NamedTuple):
 
     trigger: str
     find: Callable[[bytes], Iterable[Hit]]
+    # Whether the trigger has a loop or a long count. Few may, as each makes scanning dearer.
+    loops: bool = False
 
 
 def byte_options() -> Any:
@@ -75,4 +79,4 @@ def pattern_rule(
             if check is None or check(data[start:end]):
                 yield Hit(start, end, kind, rank, (where and match.group(where)) or b"")
 
-    return Rule(trigger or pattern, find)
+    return Rule(trigger or cue(pattern), find)

@@ -1,7 +1,7 @@
-"""One pass over a text tells which rules are worth running on it, and which decodings."""
+"""Tells from one reading of a text which rules are worth running on it, and which decodings."""
 
-import re
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import re2
 
@@ -11,38 +11,43 @@ from sandwatch.redaction.rule import Hit, Rank, Rule, byte_options
 
 DECODING_DEPTH = 2
 
-_ALWAYS, _ESCAPES, _BASE64, _FIRST_RULE = range(4)
-_COUNTED = re.compile(r"(?<!\\)\{(\d+)(,\d*)?\}")
-_MAX_COUNT = 12
+# RE2 reports running out of memory as no match. Each set opens with a pattern that always
+# matches, which gives that away.
+_ALWAYS = "^"
+_NOTHING_ELSE = [0]
+# Next comes the pattern for an encoding, and then the rules.
+_ENCODING = 1
 
 
 class Scanner:
     def __init__(self, rules: Sequence[Rule], kinds: Iterable[str]) -> None:
         self.kinds = frozenset(kinds)
-        self._rules = rules
-        self._set = re2.Set.SearchSet(byte_options())
-        for trigger in ("^", ESCAPE, ENCODED_TEXT, *(_uncounted(rule.trigger) for rule in rules)):
-            self._set.Add(trigger.encode())
-        self._set.Compile()
+        # In one automaton, the states of the triggers that loop would multiply all the others'.
+        bounded = [rule for rule in rules if not rule.loops]
+        looping = [rule for rule in rules if rule.loops]
+        self._bounded = _compile([ESCAPE, *(rule.trigger for rule in bounded)])
+        self._looping = _compile([ENCODED_TEXT, *(rule.trigger for rule in looping)])
+        self._bounded_rules = dict(enumerate(bounded, _ENCODING + 1))
+        self._looping_rules = dict(enumerate(looping, _ENCODING + 1))
 
     def is_quiet(self, data: bytes) -> bool:
         """Whether no rule has any reason to look at `data`."""
-        return bool(self._set.Match(data) == [_ALWAYS])
+        return bool(self._bounded.Match(data) == _NOTHING_ELSE == self._looping.Match(data))
 
     def scan(self, data: bytes, depth: int = DECODING_DEPTH) -> list[Hit]:
         """Return every rule's hits, which may overlap. Those found by decoding come first."""
-        triggered = self._set.Match(data)
-        if not triggered:
-            # RE2 reports running out of memory as no match, which `_ALWAYS` gives away.
+        bounded, looping = self._bounded.Match(data), self._looping.Match(data)
+        if not (bounded and looping):
             raise RedactionError("the pattern set ran out of memory")
         hits: list[Hit] = []
-        if depth and _ESCAPES in triggered:
+        if depth and _ENCODING in bounded:
             hits += self._scan_view(Unescaped(data), depth, 0)
-        if depth and _BASE64 in triggered:
+        if depth and _ENCODING in looping:
             hits += self._scan_view(Unwrapped(data), depth, Rank.BASE64)
-        for index in sorted(triggered):
-            if index >= _FIRST_RULE:
-                hits += self._rules[index - _FIRST_RULE].find(data)
+        for triggered, rules in ((bounded, self._bounded_rules), (looping, self._looping_rules)):
+            for index in sorted(triggered):
+                if index in rules:
+                    hits += rules[index].find(data)
         return hits
 
     def _scan_view(self, view: Unescaped | Unwrapped, depth: int, demotion: int) -> list[Hit]:
@@ -59,12 +64,9 @@ class Scanner:
         ]
 
 
-def _uncounted(pattern: str) -> str:
-    """Loosen long counted repeats: counting is what makes an automaton's states multiply."""
-
-    def loosen(match: re.Match[str]) -> str:
-        least = int(match[1])
-        most = int((match[2] or ",")[1:] or least)
-        return match[0] if most <= _MAX_COUNT else f"{{{min(least, _MAX_COUNT)},}}"
-
-    return _COUNTED.sub(loosen, pattern)
+def _compile(triggers: list[str]) -> Any:
+    patterns = re2.Set.SearchSet(byte_options())
+    for trigger in (_ALWAYS, *triggers):
+        patterns.Add(trigger.encode())
+    patterns.Compile()
+    return patterns

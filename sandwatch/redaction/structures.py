@@ -132,12 +132,15 @@ class Walk:
             known = self._argument_hits(line)
             if len(items) == 2 and classify(words[0]) and looks_chosen(words[1]):
                 names[1] = items[0]
-        return [
+        copy = [
             self.string(item, (*path, str(i)), names[i], known=known[i + 1], limit=self._limit)
             if i + 1 in known and isinstance(item, str)
             else self.value(item, (*path, str(i)), names[i])
             for i, item in enumerate(items)
         ]
+        # A word that was cut or redacted changes how the line reads.
+        changed = any(isinstance(a, str) and a != b for a, b in zip(items, copy, strict=True))
+        return self._items(copy, path, name, program) if changed else copy
 
     def _argument_hits(self, words: list[bytes]) -> dict[int, list[Hit]]:
         """Read `words` as a command line, and return the hits within each by its index."""

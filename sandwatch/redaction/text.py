@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from operator import attrgetter
 
 from sandwatch.events import Redaction
@@ -19,7 +20,9 @@ MAX_LOCATOR_BYTES = 128
 _MAX_ECHOED_SECRETS = 16
 _FREE = re.compile(rb"[^\xff]+")
 _SUBSTANCE = re.compile(rb"[^\s\\\"',;:.=|-]")
-_NAME_BEFORE = re.compile(rb"([A-Za-z_][\w.-]+)[\\\"']*\s?[=:]\s?[\\\"']*(?:Bearer )?\Z")
+_NAME_BEFORE = re.compile(
+    rb"(?<![\w.-])-*+([A-Za-z_][\w.-]++)[\\\"']*\s?[=:]\s?[\\\"']*(?:Bearer )?\Z"
+)
 _URL_HOST = re.compile(rb"@([\w.-]{1,100})")
 
 
@@ -50,11 +53,13 @@ class TextRedactor:
             hits = self._hits(data, name, known, start)
             if not hits:
                 return data, found
-            pieces, position, known = [], 0, ()
+            pieces: list[bytes] = []
+            position, known = 0, ()
+            safe_locator = cache(self._safe_locator)
             for hit in hits:
                 secret = hit.secret or data[hit.start : hit.end]
                 digest = fingerprint(self.key, secret)
-                locator = self._safe_locator(hit.locator or _nearby(data, hit) or encode(name))
+                locator = safe_locator(hit.locator or _nearby(data, hit) or encode(name))
                 if secret in locator:
                     locator = b""
                 found.append(Redaction(kind=hit.kind, fingerprint=digest, locator=decode(locator)))
@@ -119,6 +124,7 @@ def _echoes(data: bytes, hits: list[Hit]) -> Iterator[Hit]:
 def _disjoint(masked: bytes, hits: list[Hit]) -> list[Hit]:
     """Give each byte to the best hit that covers it, and none to a hit on a marker."""
     free = bytearray(masked)
+    locators = {hit[:2]: hit.locator for hit in reversed(hits) if hit.locator}
     chosen = []
     for hit in sorted(hits, key=lambda hit: (hit.rank, hit.start - hit.end)):
         start, end = hit.start, hit.end
@@ -128,8 +134,10 @@ def _disjoint(masked: bytes, hits: list[Hit]) -> list[Hit]:
             end += 1
         for left, right in [part.span() for part in _FREE.finditer(free, start, end)]:
             if (left, right) == (hit.start, hit.end):
-                chosen.append(hit)
-            elif _SUBSTANCE.search(masked, left, right):
+                locator = hit.locator or locators.get(hit[:2], b"")
+                chosen.append(hit if locator == hit.locator else hit._replace(locator=locator))
+            # A stock rule's hit is widened blindly, so our own knows better where the token ends.
+            elif hit.rank != Rank.STOCK and _SUBSTANCE.search(masked, left, right):
                 # Neighbours in base64 may share a group of four, and are still whole.
                 secret = hit.secret if hit.rank >= Rank.BASE64 else b""
                 chosen.append(hit._replace(start=left, end=right, secret=secret))

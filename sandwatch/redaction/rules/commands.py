@@ -37,7 +37,8 @@ def _after(words: str, skipped: int = 0) -> str:
 # Programs, and where among their arguments a password stands. Flags that say what they are, such
 # as --password, need no entry.
 _PROGRAMS = {
-    r"mysql\w*|mariadb[\w-]*|7z[ar]?|unrar|rar": rf"{_OTHERS}-h?p{_SECRET}",
+    r"mysql(?:dump|admin|import|check|show|pump|sh|binlog|slap)?|mariadb(?:-dump|-admin)?|7z[ar]?"
+    r"|unrar|rar": rf"{_OTHERS}-h?p{_SECRET}",
     "sshpass": rf"(?:-[ve]{_SPACE})*-p(?:{_SPACE})?{_SECRET}",
     r"mongo(?:sh|dump|restore|export|import|stat|top)?|cqlsh|cypher-shell|evil-winrm|netexec|nxc"
     r"|crackmapexec|hydra|twine|rdesktop|useradd|usermod|psexec|rabbitmqadmin|iperf3|wsk|jmxterm": (
@@ -113,18 +114,23 @@ RULES = (
         for programs, arguments in _PROGRAMS.items()
     ),
     pattern_rule(
-        "password", rf"{_LONG_FLAG}[ \x00]{_SECRET}", rank=Rank.ARGUMENT, check=_is_flag_value
+        "password",
+        rf"{_LONG_FLAG}[ \x00]{_SECRET}",
+        rank=Rank.ARGUMENT,
+        check=_is_flag_value,
+        trigger=r"(?:(?i:password|passwd|passphrase|storepass|keypass)|-pass|-pwd)[ \x00]",
     ),
     pattern_rule(
         "secret",
         rf"(?:^|\s)--(?P<where>[\w-]*(?:token|secret|api-?key|secret-key|secret-string)) {_SECRET}",
         rank=Rank.ARGUMENT,
         check=lambda value: looks_chosen(value) and _is_argument(value),
+        trigger="(?:-token|-secret|api-?key|secret-key|secret-string) ",
     ),
     _rule(rf"""-(?:pass(?:in|out|word)?|pwd)[ \x00]+["']?pass:(?P<secret>{_REST}+)"""),
     _rule(
         rf"{_PIPED}{_SECRET}[ \t]*\|[ \t]*{_READS_PASSWORD}",
-        r"\| *sudo|stdin|-token|-fd|crypts|kinit|secret create",
+        r"sudo -|-stdin|with-token|phrase-fd|cryptsetup|kinit|secret create",
     ),
     _rule(rf"{_READS_PASSWORD}[^\n<]*<<< *{_SECRET}", "<<<"),
     _rule(
@@ -132,13 +138,16 @@ RULES = (
         "chpasswd",
     ),
     _rule(r"""chpasswd *<<< *["']?(?P<where>[\w.-]+):(?P<secret>[^\s"']+)"""),
-    _rule(rf"""{_PIPED}["']?[\w.@-]+:(?P<secret>[^\s"']+)["']? *\| *base64""", r"\| *base64"),
-    _rule(rf"{_SQL} +(?P<secret>{_QUOTED})"),
-    _rule(r"""IDENTIFIED BY (?P<secret>[\w#$!]+)(?:;|$|\n| [A-Z])"""),
+    _rule(rf"""{_PIPED}["']?[\w.@-]+:(?P<secret>[^\s"']+)["']? *\| *base64""", r"\| ?base64"),
+    _rule(rf"""{_SQL} +N?(?P<secret>'[^'\n]*')"""),
+    _rule(r"""IDENTIFIED BY (?P<secret>"[^"\n]+"|[\w#$!]+)(?:;|$|\n| [A-Z])"""),
     _rule(
-        rf"(?i:(?:USER|ROLE) \S+ PASSWORD|SET PASSWORD[^\n=]*=(?: *PASSWORD\()?) *(?P<secret>{_QUOTED})"
+        r"(?i:(?:USER|ROLE) \S+ PASSWORD|SET PASSWORD[^\n=]*=(?: *PASSWORD\()?) *"
+ rf"(?P<secret>{_QUOTED})"
     ),
-    _rule(r"(?:ACL SETUSER|(?m:^)user) (?P<where>\S+) (?:\S+ )*>(?P<secret>[^\s\"']+)"),
+    _rule(
+        r"(?:ACL SETUSER|(?m:^)user) (?P<where>\S+) (?:\S+ )*>(?P<secret>[^\s\"']+)", r" >[^\s=>/]"
+    ),
     pattern_rule(
         "password",
         rf"""(?m)(?:^|> |")(?:AUTH"? (?:PLAIN |[\w"]+ )?|PASS ){_SECRET}\r?$""",

@@ -15,14 +15,17 @@ class Value(NamedTuple):
 _QUOTED = re.compile(
     rb"""(?:[bBrRuUfFLN@$]|rb|br)?(?:
         \"\"\"\s*+((?:[^"]|"(?!""))++) | '''\s*+((?:[^']|'(?!''))++)
-      | "((?:[^"\\\n]|\\.|""(?=\w))*+) | '((?:[^'\\\n]|\\.|''(?=\w))*+) | `([^`\n]*+)
+      | "((?:[^"\\\n]++|\\.|""(?=\w))*+) | '((?:[^'\\\n]++|\\.|''(?=\w))*+) | `([^`\n]*+)
     )""",
     re.VERBOSE,
 )
+_BETWEEN_STRINGS = re.compile(rb"[,);+]*\s.*|[,);+]++[a-z_.]*+[,+=(]*", re.DOTALL)
 _BRACED = re.compile(rb"\{([^{}\n]++)\};")
 # A quote inside a word belongs to it. An escaped line break or quote ends it.
-_BARE = re.compile(rb"""(?:[^\x00-\x20"'`\\<]|["'`](?=\w)|<(?![/a-z]+>)|\\[^nrt"'\\ux\s])*+""")
-_NEXT_PAIR = re.compile(rb"[&;,|](?=[A-Za-z_][\w.%\[\]-]{0,40}(?: \w{1,12})?[=:])|&&|\]\]>")
+_BARE = re.compile(rb"""(?:[^\x00-\x20"'`\\<]++|["'`](?=\w)|<(?![/a-z]+>)|\\[^nrt"'\\ux\s])*+""")
+_NEXT_PAIR = re.compile(
+    rb"[&;,|](?=[A-Za-z_][\w.%\[\]-]{0,40}(?: \w{1,12})?[=:])|&(?:&|quot;)|\]\]>"
+)
 _BLOCK = re.compile(rb"[|>][+-]?\r?\n([ \t]++)([^\n]*+(?:\n\1[^\n]*+)*+)")
 _ELEMENT = re.compile(rb"(?:[^<\n\]]|\](?!\]>))*+")
 _PHRASE = re.compile(rb"[a-z]+(?: [a-z]+){2,23}(?=\r?\n|\Z)")
@@ -44,7 +47,7 @@ def read_value(
         closes = data[quoted.end() : quoted.end() + 1] in (b'"', b"'", b"`")
         left, right = quoted.span(quoted.lastindex or 0)
         is_cut = quoted.end() >= min(stop, len(data)) and b" " not in data[left:right]
-        if not (closes or is_cut) or data[left : left + 1] in (b",", b")", b" ", b";", b"+"):
+        if not (closes or is_cut) or _BETWEEN_STRINGS.fullmatch(data, left, right):
             return Value(start, start, Setting.CODE)
         return Value(left, right, Setting.LITERAL if _is_sure(joint, setting) else Setting.BESIDE)
     if block := _BLOCK.match(data, start, stop):
@@ -68,6 +71,8 @@ def read_value(
     end = _trim(data, start, end, b",;.*" if setting is Setting.BESIDE else b",;")
     if setting is not None:
         return Value(start, end, setting)
+    if joint == b":-":
+        return Value(start, end, Setting.CONFIG)
     trailer = data[end : min(end + 1, word_end)]
     if joint == b"=":
         if trailer in (b",", b")") and not is_variable:
@@ -76,7 +81,9 @@ def read_value(
         is_call = data[word_end - 1] in b"([" or data[start:end].endswith(b"()")
         return Value(start, end, Setting.LITERAL if is_literal and not is_call else Setting.CONFIG)
     is_statement = b"=" in joint and (lead[-1:] not in (b"", b"\n") or label.startswith(b"self."))
-    if trailer or is_statement or not _LINE_END.match(data, end):
+    # As in `debug("pw:api")` or `libsecret:amd64`.
+    is_namespace = joint == b":"
+    if trailer or is_statement or is_namespace or not _LINE_END.match(data, end):
         return Value(start, end, Setting.CODE)
     return Value(start, end, Setting.CONFIG)
 

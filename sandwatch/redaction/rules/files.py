@@ -42,7 +42,7 @@ def _basic_pairs(data: bytes) -> Iterator[Hit]:
     """Docker and npm keep `user:password` in base64."""
     for match in linear(_BASIC_PAIR).finditer(data):
         if password := base64_text(match.group(1)).partition(b":")[2]:
-            yield Hit(*match.span(1), "basic_auth", Rank.SYNTAX, secret=password)
+            yield Hit(match.start(1), match.end(1), "basic_auth", Rank.SYNTAX, secret=password)
 
 
 def _password(pattern: str, trigger: str = "") -> Rule:
@@ -57,17 +57,18 @@ def _chosen_password(pattern: str, trigger: str = "") -> Rule:
 
 RULES = (
     Rule(_SECRET_KIND, _kubernetes_secrets),
-    Rule(_BASIC_PAIR, _basic_pairs),
+    Rule(r"""(?:_|\b)auth["']? ?[=:]""", _basic_pairs),
     # .netrc and .authinfo
     _password(
-        rf"(?:machine\s+(?P<where>\S+)|default)\s+(?:(?:login|port|account)\s+\S+\s+)+password\s+{_VALUE}",
-        r"\s(?:login|port|account)\s+\S+\s+password\s",
+        r"(?:machine\s+(?P<where>\S+)|default)\s+"
+        rf"(?:(?:login|port|account)\s+\S+\s+)+password\s+{_VALUE}",
+        r"\b(?:login|port|account)\s",
     ),
     # .pgpass
     _password(
         r"""(?m)(?:^|[\s"'])(?P<where>[A-Za-z][\w.-]*|\d+(?:\.\d+){3}|\*):(?:[1-9]\d{3,4}|\*)"""
         r""":(?:[A-Za-z_][\w-]*|\*):(?:[A-Za-z_][\w.@-]*|\*):(?P<secret>[^\s"']{4,})(?:["']|\r?$)""",
-        r":(?:\d{4,5}|\*):[\w*-]+:[\w.@*-]+:",
+        r":(?:\d{4,5}|\*):[A-Za-z_*]",
     ),
     # /etc/shadow, .htpasswd, LDAP, Django, PostgreSQL and Windows
     pattern_rule(
@@ -97,7 +98,7 @@ RULES = (
         r"(?P<where>\bauth ?[=:] ?[(\[]|(?:Basic|Digest|Ntlm|Proxy)Auth\w*\(|\.login\(|\.auth\(|"
         r"basic_auth\(|Credentials?\(|PasswordAuthentication\(|simple_bind_s\(|\.authenticate\()"
         rf"{_ARGUMENT}{_STRING}",
-        r"(?i:auth\w*|login|credentials?|bind_s) ?(?:[=:] ?)?[(\[]",
+        r"(?i:auth|authenticat(?:e|ion)|login|credentials?|bind_s) ?(?:[=:] ?)?[(\[]",
     ),
     _password(
         r"(?P<where>getConnection|mysqli?_p?connect|new mysqli|new PDO|new Sequelize|ftp_login"

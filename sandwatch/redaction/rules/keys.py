@@ -9,6 +9,7 @@ from sandwatch.redaction.rules.values import looks_random
 _LABEL = r"[ +](?:[A-Z0-9]+[ +]){0,2}(?:PRIVATE[ +]KEY(?:[ +]BLOCK)?|Static key V1) ?-{4,5}"
 _HEADER = rf"BEGIN{_LABEL}|BEGIN OpenVPN Static key V1-----"
 _FOOTER = rf"-{{4,5}} ?END(?: OpenVPN)?{_LABEL}"
+_LABEL_CUE = "PRIVATE[ +]KEY|Static key V1"
 _BREAK = rb"(?:\s|\\++[nr])"
 _LEADING = re.compile(_BREAK + rb"*+")
 _TRAILING = re.compile(rb"(?:\s|[nr]\\++)*+")  # Read backwards.
@@ -16,12 +17,14 @@ _KEY_LINE = re.compile(rb"[A-Za-z0-9+/]{30,}+")
 # In a key with no footer, each line may have a log's prefix, a line number or quotes before it.
 _NEXT_LINE = re.compile(
     rb"(?:%s*+(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]{0,100}+)*+"
-    rb"(?:%s*+|[^\n]{0,8}+\n[^\n]{0,80}?)([A-Za-z0-9+/]{40,}+=*+)" % (_BREAK, _BREAK)
+    rb"(?:%s*+|(?:[^\n]{0,8}+\n)?[^\n]{0,80}?)([A-Za-z0-9+/]{40,}+=*+)" % (_BREAK, _BREAK)
 )
 _LAST_LINE = re.compile(_BREAK + rb"*+([A-Za-z0-9+/]++=*+)(?![\w:.-])")
+_LAST_RUN = re.compile(rb"\s*+(=*+[A-Za-z0-9+/]++)")  # Read backwards.
 _BASE64 = "[A-Za-z0-9+/]"
 _LINES = rf"{_BASE64}{{40,}}(?:\s+{_BASE64}{{40,}})*(?:\r?\n *{_BASE64}+)?=*"
-_AWS_KEY_ID = r"(?:AKIA|ASIA|ABIA|ACCA|A3T[A-Z0-9])[A-Z0-9]{16}"
+_AWS_PREFIX = "(?:AKIA|ASIA|ABIA|ACCA|A3T[A-Z0-9])"
+_AWS_KEY_ID = _AWS_PREFIX + "[A-Z0-9]{16}"
 _AWS_SECRET = r"""(?:^|[\s,;:"'|])([A-Za-z0-9+/]{40})(?:$|[\s,;"'|@\\]|\.\s)"""
 
 
@@ -39,6 +42,25 @@ def _armoured(data: bytes) -> Iterator[Hit]:
             end = _end_of_lines(data, start, limit)
         if start < end:
             yield Hit(start, end, "private_key", Rank.SHAPE)
+
+
+def _tails(data: bytes) -> Iterator[Hit]:
+    """The end of a key with no header, as `tail` prints it."""
+    floor = 0
+    for footer in linear(_FOOTER).finditer(data):
+        runs: list[tuple[int, int]] = []
+        end = data.rfind(b"\n", floor, footer.start())
+        has_header = data.find(b"-BEGIN", floor, footer.start()) >= 0
+        while end > floor and not has_header:
+            start = max(data.rfind(b"\n", floor, end), floor)
+            run = _LAST_RUN.match(data[start:end][::-1])
+            if not run or (runs and len(run[1]) < 40):
+                break
+            runs.append((end - run.end(1), end - run.start(1)))
+            end = start
+        if runs and runs[0][1] - runs[-1][0] >= 40 and runs[-1][1] - runs[-1][0] >= 20:
+            yield Hit(runs[-1][0], runs[0][1], "private_key", Rank.GUESS)
+        floor = footer.end()
 
 
 def _is_one_word(body: bytes) -> bool:
@@ -80,11 +102,8 @@ def _aws_secrets(data: bytes) -> Iterator[Hit]:
 
 
 RULES = (
-    Rule(_HEADER, _armoured),
-    # The end of a key, as `tail` prints it.
-    pattern_rule(
-        "private_key", rf"(?P<secret>{_LINES})\s*{_FOOTER}", rank=Rank.GUESS, trigger=_FOOTER
-    ),
+    Rule(_LABEL_CUE, _armoured),
+    Rule(_LABEL_CUE, _tails),
     # With no armour: how PKCS #1, PKCS #8, SEC 1 and OpenSSH keys open.
     pattern_rule(
         "private_key",
@@ -97,7 +116,6 @@ RULES = (
         "private_key", r'"(?:d|p|q|dp|dq|qi|k)": ?"(?P<secret>[\w-]{40,})"', check=looks_random
     ),
     pattern_rule("private_key", r"AGE-SECRET-KEY-1[0-9A-Z]{50,}", rank=Rank.SHAPE),
-    Rule(_AWS_KEY_ID, _aws_key_ids),
-    # Spelled out, since a trigger's long counts are loosened and this one is nothing but a count.
-    Rule(r"""(?:^|[\s,;:"'|])""" + f"{_BASE64}{{10}}" * 4 + r"(?:$|[^\w+/])", _aws_secrets),
+    Rule(_AWS_PREFIX, _aws_key_ids),
+    Rule(_AWS_SECRET, _aws_secrets, loops=True),
 )

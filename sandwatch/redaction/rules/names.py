@@ -49,6 +49,7 @@ _SECRET_KEYS = _words(
     " deploy webhook hmac jwt aes crypto write ingest integration unseal recovery root functions"
 )
 _PLAIN_KEYS = _words(
+    "socket by "
     "cache idempotency public pub publishable primary partition sort foreign routing object row"
     " dedup dedupe deduplication host gpg pgp lock unique group hash range file storage bucket s"
     " message record state config index lookup search site issue project metric event span item"
@@ -75,6 +76,7 @@ _ABOUT = _words(
     " timeout version method mode algorithm alg fingerprint sha digest checksum etag usage user"
     " username host provider source location regex pattern command cmd stdin py js json go txt md"
     " pem yaml yml h c rs ts html index address alias chars uuid guid thumbprint hint time error"
+    " defaults flag flags"
 )
 _WEAK = _words("auth salt pepper bearer jwt hmac pat sas sk appid sig seed")
 _COMPOUND = re.compile(
@@ -138,8 +140,10 @@ def _by_last_word(words: list[str], *, shouted: bool) -> Name | None:
             return Name(Strength.TOKEN, "secret")
         case "auth" if shouted:
             return Name(Strength.TOKEN, "secret")
-        case "pin" | "otp" | "cvv" | "cvc" | "community":
-            return Name(Strength.TOKEN, "pin" if last != "community" else "secret")
+        case "pin" | "otp" | "cvv" | "cvc" if len(words) <= 3:
+            return Name(Strength.TOKEN, "pin")
+        case "community" if before == "snmp":
+            return Name(Strength.SECRET, "secret")
         case "signature" if before in ("amz", "goog", "access"):
             return Name(Strength.WEAK, "url_signature")
     return Name(Strength.WEAK, "secret") if last in _WEAK else None

@@ -12,6 +12,9 @@ from sandwatch.redaction.rules.web import authorization, cookies
 
 _NAME = re.compile(rf"{SPACED}[\w.-]+".encode())
 _SCHEME = re.compile(rb"(?i:bearer|basic|token) +(?=\S+\Z)")
+# A marker alone, or an encoded delimiter, after which the decoded view is the one to read.
+_NOTHING_TO_READ = re.compile(rb"""["']?\xff++["']?(?:\s|\Z)|%2[027]|&(?:quot;|apos;|amp;|\#)""")
+_LONG_WORD = re.compile(rb"""[^\s=]{16}|[|>][+-]?\s""")
 _QUOTE = r"""\\*["'`]"""
 _TO_VALUE = r"(?i:(?:parameter|string)?value|default|content|string)"
 
@@ -19,15 +22,15 @@ _TO_VALUE = r"(?i:(?:parameter|string)?value|default|content|string)"
 # only spares us candidates that could never pass.
 _WITH_DIGIT = r"""~(?:["'`]|[^\s]*[0-9!@#$%^&*]|[A-Za-z]*[a-z][A-Z]+[a-z]+[A-Z])"""
 _JOINTS: tuple[tuple[str, Setting | None], ...] = (
-    # name=value, "name": "value", name := value, ['name'] => value, **Name:** value
-    (rf"""(?:{_QUOTE})?[\]*]{{0,2}}[ \t]*(?::=|=>|[?:]?=|:\*\*|:)[ \t]*~[^\s=:]""", None),
+    # name=value, "name": "value", name := value, ['name'] => value, ${name:-value}
+    (rf"""(?:{_QUOTE})?[\]*]{{0,2}}[ \t]*(?::=|=>|[?:]?=|:\*\*|:-?)[ \t]*~[^\s=:]""", None),
     # name: str = "value", name string = "value", name[] = "value", name <- "value"
     (r"""(?:(?::[ \t]*|[ \t])&?[\w.\[\]]+[ \t]*=|\[\d*\][ \t]*=|[ \t]*<-)[ \t]*~["'`]""", None),
     # The value on the next line, or in a list.
-    (r"""["']?[ \t]*[:=][ \t]*(?:[(\[\\]|\r?\n[ \t]+-?)\s*~["']""", Setting.BESIDE),
+    (r"""["']?[ \t]*[:=][ \t]*(?:[(\[]|\\\r?\n|\r?\n[ \t]+-?)\s*~["']""", Setting.BESIDE),
     (r""":[ \t]*\r?\n[ \t]*(?:- )?~[^\s:]*[0-9][^\s:]*(?:\r?\n|$)""", Setting.BESIDE),
     # <name>value</name>
-    (r"""(?: [^<>\n]*)?>\s*(?:<!\[CDATA\[)?~[^<\s][^<\n]*\s*(?:</|\]\]>)""", Setting.LITERAL),
+    (r""""?(?: [^<>\n]*)?>\s*(?:<!\[CDATA\[)?~[^<\s][^<\n]*\s*(?:</|\]\]>)""", Setting.LITERAL),
     # A name that is itself a value: name="…" value="…", in XML, YAML, JSON, HCL or a command.
     (
         rf"""(?:{_QUOTE}|</\w+>)?[\s,{{]*(?:(?:type|sensitive|description)\W+[^\n,]+[\s,]+)*"""
@@ -36,8 +39,12 @@ _JOINTS: tuple[tuple[str, Setting | None], ...] = (
     ),
     # define("NAME", "value"), setPassword("value"), getenv("NAME") or "value"
     (r"""(?:["'][ \t]*,|\(|["']?[)\]]? (?:or|\|\||\?\?|\?:))[ \t]*~["']""", Setting.BESIDE),
-    # ${NAME:-value}
-    (r":-~[^\s}]", Setting.CONFIG),
+    # name = Wrapper("value")
+    (
+        r"""["']?[ \t]*[:=][ \t]*(?:new )?"""
+ r"""[\w:.]*(?:from|String|Str|Secret|of|byte)\(~b?["']""",
+        Setting.BESIDE,
+    ),
     # name value, | name | value |
     (rf"""["']?(?:[ \t\x00]+|[ \t]*\|[ \t]*){_WITH_DIGIT}""", Setting.BESIDE),
     # The password for the database is value.
@@ -74,14 +81,25 @@ def _judge(meaning: Name, name: bytes, data: bytes, value: Value, rank: Rank) ->
 
 def _find(joint: str, setting: Setting | None, data: bytes) -> Iterator[Hit]:
     before, _, after = joint.rpartition("~")
-    pattern = linear(rf"{SPACED}[\w.-]*{TELLING}{before}(){after}")
+    # RE2 is much slower when it has to report groups, so only the short pattern has one.
+    pair, to_value = (
+        linear(rf"{SPACED}[\w.-]*{TELLING}{before}{after}"),
+        linear(f"{before}(){after}"),
+    )
     rank = Rank.ARGUMENT if setting is Setting.BESIDE else Rank.NAME
     position = 0
-    while match := pattern.search(data, position):
-        name_start, position = match.start(), match.start(1)
-        name = _NAME.match(data, name_start)
-        # After an encoded space, the decoded view is the one to read.
-        if not name or data.startswith(b"%20", position) or not (meaning := classify(name[0])):
+    while match := pair.search(data, position):
+        start, end = match.span()
+        name = _NAME.match(data, start)
+        position = name.end() if name else end
+        if not name or not (meaning := classify(name[0])):
+            continue
+        if not (joined := to_value.match(data, position, end)):
+            continue
+        position = joined.start(1)
+        if _NOTHING_TO_READ.match(data, position):
+            continue
+        if meaning.strength is Strength.WEAK and not _LONG_WORD.match(data, position):
             continue
         read = partial(read_value, data, name.span(), position, setting)
         # Only a value that passes is read to its end, or a run of names would be read many times.
@@ -94,6 +112,6 @@ def _find(joint: str, setting: Setting | None, data: bytes) -> Iterator[Hit]:
 
 
 RULES = tuple(
-    Rule(TELLING + "".join(joint.rsplit("~", 1)), partial(_find, joint, setting))
+    Rule(TELLING + "".join(joint.rsplit("~", 1)), partial(_find, joint, setting), loops=True)
     for joint, setting in _JOINTS
 )

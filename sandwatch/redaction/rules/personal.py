@@ -42,7 +42,7 @@ def _is_iban(value: bytes) -> bool:
     return int("".join(str(int(char, 36)) for char in text[4:] + text[:4])) % 97 == 1
 
 
-CARD_RULES = (Rule(_CARD, _cards),)
+CARD_RULES = (Rule(_CARD, _cards, loops=True),)
 PERSONAL_RULES = (
     pattern_rule(
         "email_address",

@@ -17,7 +17,7 @@ _CELLS = {
     for delimiter in (b"|", b"\t", b",", b";")
 }
 _RULER = re.compile(rb"[ |+:=-]+\r?\n")
-_INSERT = r"(?i)INSERT +INTO +[^\s(]+ *\(([^()]*)\)\s*VALUES\s*"
+_INSERT = r"(?i)INSERT INTO +[^\s(]+ *\(([^()]*)\)\s*VALUES\s*"
 _SQL_ITEM = re.compile(rb"""\s*+(?:'((?:[^'\\]|\\.|'')*+)'|(?:[^,()']|\([^()]*+\))*+)\s*+([,)])""")
 _SQL_ROW = re.compile(rb"\s*+,?\s*+\(")
 
@@ -74,4 +74,4 @@ def _inserted(data: bytes) -> Iterator[Hit]:
                 index += 1
 
 
-RULES = (Rule(_HEADING_END, _delimited), Rule("(?i:INSERT +INTO)", _inserted))
+RULES = (Rule(_HEADING_END, _delimited, loops=True), Rule("(?i:INSERT INTO)", _inserted))

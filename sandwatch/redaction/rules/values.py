@@ -38,24 +38,32 @@ _NOT_VALUES = frozenset(
     b" bearer basic include omit same-origin read write always never sensitive username".split()
 )
 _LOCATION = re.compile(rb"(?:~|\.{1,2}|[A-Z]:)?[/\\][\w.@ -]*[a-z]{3}[\w./\\@ -]*|\w+://.*")
+_PATTERN = re.compile(rb"\[\^?(?:\\[wWdsv]|a-z|A-Z|0-9)|\(\?[:=!iP]|\w:`|=\"")
+_CONSTANT = re.compile(rb"(?:[A-Z]+\d{0,4}_){3,}[A-Z]+\d{0,4}(?:\(.*)?|\w*P(?:rivate|ublic)Key\w*")
 _FILE = re.compile(rb"[\w./-]+\.(?:pem|key|json|txt|ya?ml|crt|p12|pub|py|js|go|md|conf|env|html)")
 _PART = rb"(?:[A-Z]?[a-z]++\d{0,3}+|[A-Z]{2,}+\d{0,3}+|[_.$?]|::|->)"
 _EXPRESSION = re.compile(
-    rb"[(\[{].*|[*&!@+~-]*(?:\w|%s++)(?:[(\[<{].*)|[*&!]+[a-zA-Z_.]+|0x[0-9a-fA-F]{1,8}[uUlL]*"
+    rb"[(\[{].*|[a-z]\w*\.[A-Z]\w*Key\w*|[a-z]\w*\((?:[a-z]+[.,)]|\Z).*|OBJ_.*|[*&!@+~-]*(?:\w|%s++)(?:[(\[<{].*)|[*&!]+[a-zA-Z_.]+|0x[0-9a-fA-F]{1,8}[uUlL]*"
     rb"|(?:self|this|os|var|local|data|config|conf|cfg|settings|args|opts|options|process|req"
     rb"|request|env|ctx|params|props)\??\.[\w.?]+|[a-z_]\w*(?:\??\.[A-Za-z_]+)+!?|\w+(?:::|->)\w.*"
     % _PART,
     re.DOTALL,
 )
-_IDENTIFIER = re.compile(rb"[A-Za-z]+\d{0,3}(?:[_.-][A-Za-z]+\d{0,3})*")
+_IDENTIFIER = re.compile(rb"_*[A-Za-z]+\d{0,3}(?:[_.-][A-Za-z]+\d{0,3})*")
+_CAMEL_CASE = re.compile(rb"[a-z]+(?:[A-Z][a-z]{2,})+")
 _ABOUT_SECRETS = re.compile(rb"(?i)pass(?:word|wd|phrase)|token|key|secret|credential|auth")
 _TECHNICAL = re.compile(
     rb"(?i)(?:[a-z]*[_-])*(?:sha|md|aes|rsa|utf|base|u?int|float|[uif]|[xv]|pkcs|ed|hs|rs|es|oauth"
-    rb"|pbkdf|argon|ipv|tls|ssl|rfc|cve|iso|python|win|p|http|krb|ec|s|x\.)[_#-]?\d[\d.]*[a-z]{0,2}"
+    rb"|amd|arm|latin|pbkdf|argon|ipv|tls|ssl|rfc|cve|iso|python|win|p|http|krb|ec|s|x\.)[_#-]?\d[\d.]*[a-z]{0,2}"
     rb"(?:[_/-][a-z0-9]+)*\W*|v?\d+(?:[.:/-]\d+)+\w{0,6}\W*|\d+-?[a-z]{1,10}\W*"
 )
-_SYMBOL_INSIDE = re.compile(rb"[A-Za-z][!@#$%^&*+~]|[!@#$%^&*][A-Za-z]+[!@#$%^&*]")
+_SYMBOL_INSIDE = re.compile(
+    rb"[A-Za-z][!@#$%^&*+~].|[A-Z][a-z]{3,}[!@#$]|[!@#$%^&*][A-Za-z]+[!@#$%^&*]"
+)
 _HEX = re.compile(rb"(?:0x)?[0-9a-fA-F-]{16,}")
+_NAMES_CRYPTOGRAPHY = re.compile(
+    rb"P(?:rivate|ublic)Key|PKCS\d|(?:Keys?|Pwd|Get|Attr)[A-Z-][A-Za-z][a-z]{2}"
+)
 _RUN = re.compile(rb"[A-Za-z0-9]{8,}")
 _DIGITS = re.compile(rb"\d+")
 _WORDS = re.compile(rb"[A-Z]?[a-z]{3,}|[A-Z]{4,}")
@@ -69,6 +77,8 @@ def looks_random(value: bytes, shortest: int = 16) -> bool:
         return False
     if _HEX.fullmatch(value):
         return len(set(value)) > 5
+    if _NAMES_CRYPTOGRAPHY.search(value):
+        return False
     runs = b" ".join(_RUN.findall(value))
     if len(runs) * 3 < len(value):
         return False
@@ -102,7 +112,11 @@ def is_credential(name: Name, value: bytes, setting: Setting) -> bool:
     value = value[:JUDGED_BYTES]
     if name.kind == "pin":
         return len(value) > 3 - (setting is Setting.LITERAL) and bool(_PIN.fullmatch(value))
+    if name.strength is Strength.WEAK and not looks_random(value):
+        return False
     if len(value) < 4 or not is_literal(value):
+        return False
+    if _PATTERN.search(value) or _CONSTANT.fullmatch(value):
         return False
     if _FILE.fullmatch(value) or (_LOCATION.fullmatch(value) and not _is_base64(value)):
         return False
@@ -112,7 +126,11 @@ def is_credential(name: Name, value: bytes, setting: Setting) -> bool:
         is_phrase = name.strength is Strength.PASSWORD or name == (Strength.SECRET, "secret")
         return is_phrase and setting is Setting.LITERAL and _is_passphrase(value)
     is_password = name.kind == "password"
-    if name.strength is Strength.WEAK or (setting is Setting.BESIDE and not is_password):
+    if setting is Setting.BESIDE and name.strength is Strength.TOKEN and b"=" in value.rstrip(b"="):
+        return False
+    if name.strength is Strength.WEAK:
+        return True
+    if setting is Setting.BESIDE and not is_password:
         return looks_random(value)
     if setting in (Setting.CODE, Setting.BESIDE) or name.strength is Strength.TOKEN:
         if looks_random(value):
@@ -123,18 +141,19 @@ def is_credential(name: Name, value: bytes, setting: Setting) -> bool:
         return False
     if looks_chosen(value) or not _IDENTIFIER.fullmatch(value):
         return not _TECHNICAL.fullmatch(value) or is_password
+    if value == name.kind.encode() and setting is not Setting.LITERAL:
+        return False
+    if setting is not Setting.LITERAL and _CAMEL_CASE.fullmatch(value):
+        return False
     return not _names_a_secret(value) and (is_password or len(value) >= 8 or value.islower())
 
 
 def _is_base64(value: bytes) -> bool:
-    return len(value) >= 32 and not value.translate(None, b"+/=").strip(_ALNUM) and _is_mixed(value)
+    return len(value) >= 32 and value.translate(None, b"+/=").isalnum() and _is_mixed(value)
 
 
 def _is_mixed(value: bytes) -> bool:
     return not value.islower() and looks_random(value)
-
-
-_ALNUM = bytes(byte for byte in range(128) if chr(byte).isalnum())
 
 
 def _is_variable(value: bytes, setting: Setting) -> bool:
@@ -148,7 +167,8 @@ def _names_a_secret(value: bytes) -> bool:
     """Such as `DB_PASSWORD`, `X-Api-Key` or `SecretStr`."""
     if not _ABOUT_SECRETS.search(value):
         return False
-    return not value.islower() or b"." in value or (b"_" in value and value.count(b"_") < 2)
+    is_variable = value.count(b"_") == 1 or value.startswith(b"_") or value.endswith(b"_key")
+    return is_variable or not value.islower() or b"." in value
 
 
 def _is_passphrase(value: bytes) -> bool:

@@ -31,7 +31,8 @@ VENDORS = {
     "jwt": Vendor("JSON Web Token", _JWT),
     # Source control, packages and builds
     "github_token": Vendor(
-        "GitHub token", rf"ghs_\d+_{_JWT}|gh[pousr]_{A}{{30,}}|github_pat_{A}{{22}}_\w{{20,}}"
+        "GitHub token",
+        rf"ghs_\d+_{_JWT}|gh[pousr]_{A}{{30,}}(?:_{A}{{30,}})*|github_pat_{A}{{22}}_\w{{20,}}",
     ),
     "gitlab_token": Vendor(
         "GitLab token",
@@ -177,6 +178,9 @@ _UNLISTED = (
     rf"|(?:[a-oq-z][a-z]|[a-z]{{3,12}})_(?:live|prod)|key|api)[_-](?:[a-z0-9]{{1,7}}[_-])?"
     rf"{A}{{20}}{U}*"
 )
+_UNLISTED_CUE = (
+    rf"(?:sk|pat|key|secret|tok|api|token|live|prod)[_-](?:[a-z0-9]{{1,7}}[_-]|{A}{{8}})"
+)
 
 
 def _is_random_after_prefix(token: bytes) -> bool:
@@ -194,5 +198,7 @@ RULES = (
         for kind, v in VENDORS.items()
         if v.likely
     ),
-    pattern_rule("api_key", _UNLISTED, rank=Rank.GUESS, check=_is_unlisted_token),
+    pattern_rule(
+        "api_key", _UNLISTED, rank=Rank.GUESS, check=_is_unlisted_token, trigger=_UNLISTED_CUE
+    ),
 )

@@ -16,6 +16,7 @@ _SESSION_COOKIE = re.compile(rb"(?i)sess|sid|auth|token|jwt|login|remember|secre
 _PLAIN_COOKIE = re.compile(rb"(?i)_ga.*|_gid|_fbp|_+utm.*|expires|path|domain|max-age|samesite")
 _BEARER = r"\b(?:[Bb]earer|BEARER|Basic) [\w.~+/-]{12,}"
 _HOST = r"(?P<where>[\w.-]+)"
+_AT_HOST = r"[^\s/]@[\w\[]"
 _IN_URL = r"""[^\x00-\x20"'<>\\/]"""
 _NOT_PASSWORD = re.compile(rb"(?i)x-oauth-basic|\d{1,5}[/?#].*|\[.*|[^@]*[a-z]\.[a-z]{2,4}/.*")
 
@@ -73,18 +74,20 @@ def _is_url_password(value: bytes) -> bool:
 
 
 RULES = (
-    Rule(_BEARER, _bare_scheme),
-    Rule(_COOKIE_FLAG, _curl_cookies),
+    Rule("(?:[Bb]earer|BEARER|Basic) ", _bare_scheme),
+    Rule(r"\s(?:-b|--cookie) ", _curl_cookies),
     # A password is often left unescaped, so it runs to the last @ before the host.
     pattern_rule(
         "url_password",
         rf"""://[^\x00-\x20"'<>\\/:?#\[]*:(?P<secret>{_IN_URL}+|[^\x00-\x20"'<>\\@:]+)@\[?{_HOST}""",
         check=_is_url_password,
+        trigger=_AT_HOST,
     ),
     pattern_rule(
         "token",
         rf"://(?P<secret>[\w.~%+-]{{20,}})(?::|:x-oauth-basic)?@{_HOST}",
         check=looks_random,
+        trigger=_AT_HOST,
     ),
     # Go's MySQL driver, and Oracle's.
     pattern_rule(
