@@ -1,12 +1,14 @@
 """`sandwatch redact`: standard input to standard output."""
 
 import codecs
+import io
 import json
 import os
 import secrets
 import sys
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, groupby
+from operator import itemgetter
 from typing import Annotated, NoReturn
 
 import typer
@@ -74,26 +76,34 @@ def _key() -> bytes:
 
 
 def _redact_json_lines(redactor: Redactor, lines: Iterable[str]) -> bool:
-    """Return whether every line was sound. Any other goes out as a redacted JSON string."""
-    sound = True
+    """Return whether every line was sound."""
+    all_sound = True
+    for sound, run in groupby(_parse(lines), key=itemgetter(0)):
+        values: Iterable[object] = map(itemgetter(1), run)
+        # Bad lines are redacted together, since a secret may span them.
+        for value in values if sound else ["\n".join(map(str, values))]:
+            redacted, found = redactor.redact_json(value)
+            if any(finding.kind == REDACTION_FAILED for finding in found):
+                typer.echo("A line could not be redacted, and was replaced by a marker.", err=True)
+                all_sound = False
+            line = json.dumps(redacted, ensure_ascii=False) + "\n"
+            _write(line.encode(errors="backslashreplace"))
+        all_sound &= sound
+    return all_sound
+
+
+def _parse(lines: Iterable[str]) -> Iterator[tuple[bool, object]]:
+    """Yield (True, value) for each line that is JSON, and (False, line) for any other."""
     for number, line in enumerate(lines, 1):
         # Files joined with `cat` have a byte order mark at the start of each.
-        if not (line := line.lstrip("\ufeff").strip()):
+        if not (line := line.lstrip("\ufeff")).strip():
             continue
-        problem = ""
         try:
-            value = json.loads(line)
+            yield True, json.loads(line)
         except (ValueError, RecursionError) as error:
             cause = error.msg if isinstance(error, json.JSONDecodeError) else "Too large or deep"
-            value, problem = line, f"is not JSON ({cause}); written as a redacted string"
-        value, found = redactor.redact_json(value)
-        if any(finding.kind == REDACTION_FAILED for finding in found):
-            problem = "could not be redacted; replaced by a marker"
-        if problem:
-            typer.echo(f"Line {number} {problem}.", err=True)
-            sound = False
-        _write(json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace") + b"\n")
-    return sound
+            typer.echo(f"Line {number} is not JSON ({cause}); kept as redacted text.", err=True)
+            yield False, line
 
 
 def _read() -> Iterator[str]:
@@ -112,8 +122,9 @@ def _read() -> Iterator[str]:
 
 def _lines(chunks: Iterable[str]) -> Iterator[str]:
     pending: list[str] = []
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
     for chunk in chunks:
-        *ended, rest = chunk.split("\n")
+        *ended, rest = newlines.decode(chunk).split("\n")
         for part in ended:
             yield "".join([*pending, part])
             pending = []

@@ -1,5 +1,7 @@
 """Passwords given to programs and databases as arguments."""
 
+import re
+
 from sandwatch.redaction.rule import Rank, Rule, pattern_rule
 from sandwatch.redaction.rules.values import is_literal, looks_chosen
 
@@ -72,22 +74,25 @@ _PROGRAMS = {
     "kubectl|oc": rf"{_OTHERS}secret {_OTHERS}--from-literal[= ][\w.-]+={_SECRET}",
     "sqlplus|expdp|impdp|rman|sqlldr": rf"{_OTHERS}\w+/(?P<secret>[^\s@/]+)",
     "xfreerdp|cmdkey|schtasks|signtool": rf"{_OTHERS}/(?:p|pass|[rR][pP])[: ]{_SECRET}",
+    "bundle|composer": rf"config{_SPACE}(?:--global{_SPACE})?(?:[\w-]+\.[\w.-]+ [\w.@-]+:|http-basic\S+ \S+ ){_SECRET}",
+    "netsh": rf"{_OTHERS}key(?:Material)?={_SECRET}",
     "plink|pscp|putty": _spaced("-pw"),
     "(?i:ConvertTo-SecureString)": rf"(?:-\w+{_SPACE})*{_SECRET}",
 }
 _READS_PASSWORD = (
     r"(?:sudo +-\w*S|[^\n|;]*(?:--password-stdin|--with-token|passwd --stdin|--passphrase-fd"
-    r"|cryptsetup|kinit|secret create))"
+    r"|cryptsetup|kinit|vncpasswd|secret create))"
 )
 _LONG_FLAG = (
     r"(?:^|[\s\x00])--?(?P<where>(?:[a-z][\w.-]*)?(?i:password|passwd|passphrase|storepass|keypass)"
     r"|pass|pwd)"
 )
+_NOT_ARGUMENT = re.compile(rb"/[\w./-]*|pass:.*")
 _SQL = r"(?i:IDENTIFIED(?: WITH \w+)? (?:BY|AS)(?: PASSWORD)?|(?:WITH|ENCRYPTED|LOGIN) PASSWORD)"
 
 
 def _is_argument(value: bytes) -> bool:
-    return len(value) > 2 and not value.startswith((b"/", b"pass:")) and is_literal(value)
+    return len(value) > 2 and not _NOT_ARGUMENT.fullmatch(value) and is_literal(value)
 
 
 def _is_flag_value(value: bytes) -> bool:
@@ -130,7 +135,7 @@ RULES = (
     _rule(rf"""-(?:pass(?:in|out|word)?|pwd)[ \x00]+["']?pass:(?P<secret>{_REST}+)"""),
     _rule(
         rf"{_PIPED}{_SECRET}[ \t]*\|[ \t]*{_READS_PASSWORD}",
-        r"sudo -|-stdin|with-token|phrase-fd|cryptsetup|kinit|secret create",
+        r"sudo -|-stdin|with-token|phrase-fd|cryptsetup|kinit|vncpasswd|secret create",
     ),
     _rule(rf"{_READS_PASSWORD}[^\n<]*<<< *{_SECRET}", "<<<"),
     _rule(
@@ -143,7 +148,7 @@ RULES = (
     _rule(r"""IDENTIFIED BY (?P<secret>"[^"\n]+"|[\w#$!]+)(?:;|$|\n| [A-Z])"""),
     _rule(
         r"(?i:(?:USER|ROLE) \S+ PASSWORD|SET PASSWORD[^\n=]*=(?: *PASSWORD\()?) *"
- rf"(?P<secret>{_QUOTED})"
+        rf"(?P<secret>{_QUOTED})"
     ),
     _rule(
         r"(?:ACL SETUSER|(?m:^)user) (?P<where>\S+) (?:\S+ )*>(?P<secret>[^\s\"']+)", r" >[^\s=>/]"

@@ -68,7 +68,8 @@ def read_value(
     is_whole_line = starts_line and (is_variable or joint != b"=")
     if not is_whole_line and (following := _NEXT_PAIR.search(data, start, end + 16)):
         end = min(end, following.start())
-    end = _trim(data, start, end, b",;.*" if setting is Setting.BESIDE else b",;")
+    if not (is_whole_line and is_variable and data[end - 1] not in b",;"):
+        end = _trim(data, start, end, b",;.*" if setting is Setting.BESIDE else b",;")
     if setting is not None:
         return Value(start, end, setting)
     if joint == b":-":

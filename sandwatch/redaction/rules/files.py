@@ -79,6 +79,7 @@ RULES = (
         rank=Rank.SHAPE,
     ),
     pattern_rule("password_hash", r"(?P<where>\w+):\d+:(?P<secret>[0-9a-f]{32}:[0-9a-f]{32}):::"),
+    pattern_rule("password_hash", r"\bmd5[0-9a-f]{32}\b"),
     # Redis, Mosquitto, msmtp, OpenLDAP, keepalived, ssh-like and network devices' configuration
     _password(
         rf"{_LINE}(?P<where>requirepass|masterauth|rootpw|bindpw|auth_pass|r[ow]community"
@@ -102,11 +103,13 @@ RULES = (
     ),
     _password(
         r"(?P<where>getConnection|mysqli?_p?connect|new mysqli|new PDO|new Sequelize|ftp_login"
+        r"|\bFTP(?:_TLS)?|create_(?:super)?user"
         rf"|MySQLdb\.connect|pymysql\.connect|DBI->connect)\({_ARGUMENT}{_ARGUMENT}{_STRING}"
     ),
     pattern_rule(
         "secret",
-        rf"(?P<where>jwt\.(?:sign|verify|encode|decode)|createHmac)\((?:{_ARGUMENT}|\{{[^{{}}]*\}}, *){_STRING}",
+        r"(?P<where>jwt\.(?:sign|verify|encode|decode)|createHmac)\("
+        rf"(?:{_ARGUMENT}|\{{[^{{}}]*\}}, *){_STRING}",
         check=is_literal,
     ),
     # Netscape's cookie jar

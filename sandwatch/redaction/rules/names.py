@@ -24,7 +24,7 @@ class Name(NamedTuple):
 
 # The names worth classifying, as an RE2 pattern from the telling word to the end.
 TELLING = (
-    r"(?i:pass(?:words?|wd|wort|phrase|code)?|pwd?|pswd|psk|secrets?|token|keys?|cred(?:ential)?s?"
+    r"(?i:pass(?:words?|wd|wort|phrase|code)?|pwd?|pswd|psk|secrets?|token|authtok|keys?|cred(?:ential)?s?"
     r"|auth|authorization|cookies?|sig|signature|salt|pepper|sess?(?:ion)?id|mnemonic|bearer|jwt"
     r"|hmac|otp|(?:\b|_)(?:pin|pat|sas|sk|cv[vc]|seed)|phrase|appid|contrase\w+a|senha|community)"
     r"(?:[0-9]+|[_.-]\w[\w.-]*|[A-Z][a-z]\w*)?"
@@ -40,6 +40,7 @@ def _words(text: str) -> frozenset[str]:
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _PASSWORD = re.compile(
     r"\w*(?:passw(?:or)?ds?|passwort|passphrase|passcode|pswd|pwd)|pw|psk|mnemonic|senha|masterauth"
+    r"|authtok"
     r"|(?:db|pg|ssh|smtp|mail|ftp|sql|mysql|root|admin|user|bind|store|key|require|src(?:store|key)"
     r"|dest(?:store|key)|proxy|new|old)(?:pass|pw)|pass"
 )

@@ -13,7 +13,8 @@ from sandwatch.redaction.rules.values import Setting, is_credential
 _PASSWORD = r"(?i:pass(?:word|wd|phrase|code)|key content)"
 _TOKEN = (
     r"(?i:(?:\b|access_)token\b|\bsecret\b|credentials?\b"
-    r"|(?:api|access|secret|unseal|recovery|licen[sc]e|encryption|master|admin|your|new)[ _-]?key)"
+    r"|(?:api|access|secret|unseal|recovery|licen[sc]e|encryption|master|admin|your|new)[ _-]?key"
+    r"|(?:recovery|backup) codes?)"
 )
 _FILE = r"(?i:passw|_pass|[/.]pass|secret|token|api.?key|[._]key\b|credential)"
 _VALUE = r"""["'`]?([^\s"'`]*[^\s"'`.,;)])["'`]?"""
@@ -102,6 +103,9 @@ RULES = (
         r"(?:infura\.io|alchemy\.com|quiknode\.pro)(?:/ws)?(?:/v\d)?/([\w-]{20,})",
     ),
     _token("rtmps?://", r"rtmps?://\S+/([\w-]{20,})"),
+    # A login with no scheme before it, and one that is a token.
+    _password(r"\S@[a-z]", r"(?:^|\s)[a-z][\w.-]*:([^\s:@/\"']+)@[a-z][\w-]*\.[a-z]"),
+    _token(r"\.login=", rf"\.login={_RANDOM}"),
     # A list of headers in one variable, and Azure's pairs of keys.
     _token("_HEADERS=", rf"""_HEADERS=["']?[\w-]+={_RANDOM}"""),
     _token(

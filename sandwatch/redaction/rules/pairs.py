@@ -26,6 +26,9 @@ _JOINTS: tuple[tuple[str, Setting | None], ...] = (
     (rf"""(?:{_QUOTE})?[\]*]{{0,2}}[ \t]*(?::=|=>|[?:]?=|:\*\*|:-?)[ \t]*~[^\s=:]""", None),
     # name: str = "value", name string = "value", name[] = "value", name <- "value"
     (r"""(?:(?::[ \t]*|[ \t])&?[\w.\[\]]+[ \t]*=|\[\d*\][ \t]*=|[ \t]*<-)[ \t]*~["'`]""", None),
+    # A value that opens like an operator, and a comparison with a literal.
+    (r"=~[=:][^\s=\"']{8}", Setting.BESIDE),
+    (r"""["']?[)\]]? *(?:[=!]==?|\.equals\() *~["']""", Setting.BESIDE),
     # The value on the next line, or in a list.
     (r"""["']?[ \t]*[:=][ \t]*(?:[(\[]|\\\r?\n|\r?\n[ \t]+-?)\s*~["']""", Setting.BESIDE),
     (r""":[ \t]*\r?\n[ \t]*(?:- )?~[^\s:]*[0-9][^\s:]*(?:\r?\n|$)""", Setting.BESIDE),
@@ -33,7 +36,7 @@ _JOINTS: tuple[tuple[str, Setting | None], ...] = (
     (r""""?(?: [^<>\n]*)?>\s*(?:<!\[CDATA\[)?~[^<\s][^<\n]*\s*(?:</|\]\]>)""", Setting.LITERAL),
     # A name that is itself a value: name="…" value="…", in XML, YAML, JSON, HCL or a command.
     (
-        rf"""(?:{_QUOTE}|</\w+>)?[\s,{{]*(?:(?:type|sensitive|description)\W+[^\n,]+[\s,]+)*"""
+        rf"""(?:{_QUOTE}|</\w+>)?[\s,{{]*(?:["']?(?i:type|sensitive|description)\W+[^\n,]+[\s,]+)*"""
         rf"""(?:{_QUOTE}|<|--)?{_TO_VALUE}(?:{_QUOTE})?[ \t]*[=:> ][ \t]*~[^\s=:]""",
         Setting.CONFIG,
     ),
@@ -42,7 +45,7 @@ _JOINTS: tuple[tuple[str, Setting | None], ...] = (
     # name = Wrapper("value")
     (
         r"""["']?[ \t]*[:=][ \t]*(?:new )?"""
- r"""[\w:.]*(?:from|String|Str|Secret|of|byte)\(~b?["']""",
+        r"""[\w:.]*(?:from|String|Str|Secret|of|byte)\(~b?["']""",
         Setting.BESIDE,
     ),
     # name value, | name | value |

@@ -64,9 +64,11 @@ _HEX = re.compile(rb"(?:0x)?[0-9a-fA-F-]{16,}")
 _NAMES_CRYPTOGRAPHY = re.compile(
     rb"P(?:rivate|ublic)Key|PKCS\d|(?:Keys?|Pwd|Get|Attr)[A-Z-][A-Za-z][a-z]{2}"
 )
+_PADDED = re.compile(rb"(?:[A-Za-z0-9+/]{4})+[A-Za-z0-9+/]{2}(?:[AEIMQUYcgkosw048]=|==)")
 _RUN = re.compile(rb"[A-Za-z0-9]{8,}")
 _DIGITS = re.compile(rb"\d+")
 _WORDS = re.compile(rb"[A-Z]?[a-z]{3,}|[A-Z]{4,}")
+_NOT_GENERATED = re.compile(rb"\s|\*{3}|\.{3}|[xX]{4}|[\x80-\xff]|\A\$\{\w\w+[:}]")
 _PIN = re.compile(rb"\d{3,8}")
 
 
@@ -77,6 +79,8 @@ def looks_random(value: bytes, shortest: int = 16) -> bool:
         return False
     if _HEX.fullmatch(value):
         return len(set(value)) > 5
+    if len(value) >= 24 and _PADDED.fullmatch(value):
+        return True
     if _NAMES_CRYPTOGRAPHY.search(value):
         return False
     runs = b" ".join(_RUN.findall(value))
@@ -105,7 +109,15 @@ def is_literal(value: bytes) -> bool:
     value = value[:JUDGED_BYTES]
     if value.lower().rstrip(b".,:;!?)") in _NOT_VALUES:
         return False
-    return not _PLACEHOLDER.fullmatch(value)
+    return not _PLACEHOLDER.fullmatch(value) or _is_scrambled(value)
+
+
+def _is_scrambled(value: bytes) -> bool:
+    """A generated password holds brackets and dollar signs too, but no words between them."""
+    if len(value) < 12 or value.islower() or value.isupper() or _NOT_GENERATED.search(value):
+        return False
+    in_words = sum(map(len, _WORDS.findall(value)))
+    return in_words < 0.45 * len(value) and len(set(value)) > 0.7 * min(len(value), 40)
 
 
 def is_credential(name: Name, value: bytes, setting: Setting) -> bool:
@@ -118,6 +130,12 @@ def is_credential(name: Name, value: bytes, setting: Setting) -> bool:
         return False
     if _PATTERN.search(value) or _CONSTANT.fullmatch(value):
         return False
+    if (
+        setting in (Setting.LITERAL, Setting.CONFIG)
+        and _is_scrambled(value)
+        and b"://" not in value
+    ):
+        return True
     if _FILE.fullmatch(value) or (_LOCATION.fullmatch(value) and not _is_base64(value)):
         return False
     if setting is not Setting.LITERAL and _EXPRESSION.fullmatch(value) and not _is_base64(value):

@@ -40,6 +40,11 @@ def test_a_bad_json_line_is_named_and_redacted_and_the_rest_kept(redactor, token
     ]
 
 
+def test_a_secret_that_spans_bad_json_lines_is_redacted(redactor, private_key):
+    result = run(private_key.replace("\n", "\r"), "--jsonl")
+    assert json.loads(result.stdout) == redactor.redact_text(private_key)[0]
+
+
 def test_without_a_key_each_run_has_its_own(token):
     unset = dict.fromkeys(KEY)
     assert run(token, env=unset).stdout != run(token, env=unset).stdout

@@ -34,12 +34,22 @@ def test_our_own_values_are_left_alone(redactor, made_up):
         digits = made_up(32, "0123456789abcdef")
         identifier = str(uuid.UUID(digits))
         values = {
-            "id": digits, "session": identifier, "boot": digits[:12], "policy": "default@7",
-            "call": f"toolu_01{made_up(22)}", "sandbox": f"sb-{digits[:8]}",
+            "id": digits,
+            "session": identifier,
+            "boot": digits[:12],
+            "policy": "default@7",
+            "call": f"toolu_01{made_up(22)}",
+            "sandbox": f"sb-{digits[:8]}",
             "attributes": {
-                "session.id": identifier, "sessionId": identifier, "session": identifier,
-                "trace_id": digits, "input_tokens": 123456, "cache_read_tokens": "1234567",
-                "decision_id": identifier, "key": "gen_ai.tool.name", "auth_mode": "ApiKey",
+                "session.id": identifier,
+                "sessionId": identifier,
+                "session": identifier,
+                "trace_id": digits,
+                "input_tokens": 123456,
+                "cache_read_tokens": "1234567",
+                "decision_id": identifier,
+                "key": "gen_ai.tool.name",
+                "auth_mode": "ApiKey",
             },
         }
         event = redacted(redactor, **values)

@@ -83,6 +83,9 @@ MIXED_PASSWORDS = [
     "| password | § |",
     "Credentials: admin / §",
     "    password = §",
+    "A temporary password is generated for root@localhost: §",
+    "$ cat /run/secrets/db_password\n§\n",
+    'if (password === "§") {',
 ]
 TOKENS = [
     "Authorization: Bearer §",
@@ -100,6 +103,9 @@ TOKENS = [
     "Your API key is §.",
     "SECRET_KEY_BASE=§",
     "ACME_KEY=§",
+    "cargo login §",
+    "Invalid API key provided: §.",
+    "https://app.example/reset-password/§",
     'key = "§"  # pragma: allowlist secret',
 ]
 HARMLESS = [
@@ -145,6 +151,14 @@ def test_a_password_is_replaced_whole_and_alone(redactor, sample, password):
 @pytest.mark.parametrize("sample", PASSWORDS)
 def test_a_plain_word_is_a_password_where_the_context_is_sure(redactor, sample):
     assert_only_the_secret_goes(redactor, sample, "marmalade")
+
+
+@pytest.mark.parametrize(
+    "secret", ["<Fm#j07-AzE/t", "$O@&/c^RlK4Fi#", "vo[-j!D[k8pHx)", "=V5yQ/%Cq$^rI"]
+)
+def test_a_generated_password_is_not_mistaken_for_code(redactor, secret):
+    assert_only_the_secret_goes(redactor, "A=1\nDB_PASSWORD=§\n", secret)
+    assert_only_the_secret_goes(redactor, '{"password": "§"}', secret)
 
 
 @pytest.mark.parametrize("sample", TOKENS)

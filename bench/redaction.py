@@ -1,0 +1,147 @@
+"""Recall, false positives and speed of the redactor, beside stock detect-secrets.
+
+    python -m bench.redaction CORPUS.py
+
+The corpus is a module with `leaks(seed, n)`, whose items have `text` and `secret`, and
+`benign(seed, n)`, a list of texts. All times are CPU time.
+"""
+
+import argparse
+import runpy
+import time
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+from detect_secrets.core.scan import scan_line
+from detect_secrets.settings import default_settings, get_settings
+
+from bench.redaction_hostile import hostile_fields
+from bench.redaction_leaks import everyday_leaks
+from bench.redaction_text import ordinary_text
+from sandwatch.events import MAX_TEXT_BYTES, Event
+from sandwatch.redaction import Redactor
+
+Redact = Callable[[str], str]
+
+# A secret counts as removed only if no stretch of this length is left.
+_FRAGMENT = 8
+# Stock detect-secrets is too slow for more.
+_STOCK_SAMPLE = 430
+_VERIFYING_FILTER = "detect_secrets.filters.common.is_ignored_due_to_verification_policies"
+
+
+def _stock(text: str) -> str:
+    for line in text.splitlines():
+        for found in scan_line(line):
+            if found.secret_value:
+                text = text.replace(found.secret_value, "[redacted]")
+    return text
+
+
+def _recall(redact: Redact, leaks: Sequence[tuple[str, str]]) -> str:
+    def is_removed(text: str, secret: str) -> bool:
+        redacted, context = redact(text), text.replace(secret, "")
+        starts = range(max(len(secret) - _FRAGMENT, 0) + 1)
+        fragments = (secret[start : start + _FRAGMENT] for start in starts)
+        return not any(part in redacted and part not in context for part in fragments)
+
+    return _share([is_removed(*leak) for leak in leaks])
+
+
+def _flagged(redact: Redact, texts: Sequence[str]) -> str:
+    return _share([redact(text) != text for text in texts])
+
+
+def _share(outcomes: list[bool]) -> str:
+    return f"{sum(outcomes) / len(outcomes):.2%} ({sum(outcomes)} of {len(outcomes)})"
+
+
+def _microseconds(work: Callable[[str], object], texts: Sequence[str]) -> float:
+    start = time.process_time()
+    for text in texts:
+        work(text)
+    return (time.process_time() - start) / len(texts) * 1e6
+
+
+def _redact_event(redactor: Redactor, excerpt: str) -> None:
+    event = Event(
+        id="0193a7c2d4e87f10a1b2c3d4e5f60718",
+        time=datetime.now(UTC),
+        type="tool_call",
+        reason="tool_not_allowed",
+        runner="r-12",
+        boot="b7",
+        sandbox="sb-91",
+        session="1c5b4446-1721-463a-be4f-3bafd4dfd554",
+        call="c-3",
+        tenant="acme",
+        project="web",
+        user="u-31",
+        role="analyst",
+        endpoint="/v1/agent",
+        tool="shell",
+        policy="default@7",
+        destination="example.org:443",
+        excerpt=excerpt,
+        attributes={"exit_code": 0, "cwd": "/workspace", "input_tokens": 1234},
+    )
+    redactor.redact_event(event, by="server")
+
+
+def _row(*cells: str) -> None:
+    print(f"{cells[0]:<46}" + "".join(f"{cell:<28}" for cell in cells[1:]).rstrip(), flush=True)
+
+
+def _worst_cases(redact: Redact, ordinary: Sequence[str], seed: int) -> None:
+    usual = _microseconds(redact, [text for text in ordinary if len(text) > 0.9 * MAX_TEXT_BYTES])
+    print(f"\nAn ordinary 2 KB field takes {usual:.0f} µs.")
+    _row("Hostile field", "2 KB, times ordinary", "Cost per byte, 128 KB to 8 KB")
+    for name, make in hostile_fields(seed).items():
+        # Each text is new, so that what RE2 cached for the last one cannot flatter it.
+        small, medium, large = (
+            _microseconds(redact, [make(size) for _ in range(count)]) / size
+            for size, count in ((MAX_TEXT_BYTES, 40), (8 << 10, 8), (128 << 10, 1))
+        )
+        _row(name, f"{small * MAX_TEXT_BYTES / usual:.1f}", f"{large / medium:.2f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--seed", type=int, default=1)
+    arguments = parser.parse_args()
+    if not arguments.corpus.is_file():
+        parser.error(f"{arguments.corpus} is not a file")
+    corpus, seed = runpy.run_path(str(arguments.corpus)), arguments.seed
+    redactor = Redactor(b"bench")
+
+    def ours(text: str) -> str:
+        return redactor.redact_text(text)[0]
+
+    leaks = [(leak.text, leak.secret) for leak in corpus["leaks"](seed, 20 * _STOCK_SAMPLE)]
+    everyday, everyday_once = ([leak[1:] for leak in everyday_leaks(seed, n)] for n in (20, 1))
+    benign = corpus["benign"](seed, 20 * _STOCK_SAMPLE)
+    ordinary = ordinary_text(seed, 20_000)
+    with default_settings():
+        # With this filter on, a scan would send what it finds to the vendors.
+        get_settings().disable_filters(_VERIFYING_FILTER)
+        _row("", "Sandwatch", "detect-secrets")
+        _row("Recall, corpus", _recall(ours, leaks), _recall(_stock, leaks[:_STOCK_SAMPLE]))
+        _row("Recall, everyday leaks", _recall(ours, everyday), _recall(_stock, everyday_once))
+        for sort, texts in {"look-alikes": benign, **ordinary}.items():
+            sample = texts[: _STOCK_SAMPLE if texts is benign else 10]
+            _row(f"Flagged, {sort}", _flagged(ours, texts), _flagged(_stock, sample))
+        pieces = [text for texts in ordinary.values() for text in texts[:2000]]
+        lines = [" ".join(text.split())[:500] for text in pieces]
+        for sort, texts in (("500-byte line", lines), ("leak", [text for text, _ in leaks])):
+            fast, slow = _microseconds(ours, texts), _microseconds(_stock, texts[:100])
+            _row(f"Time, {sort}", f"{fast:.0f} µs", f"{slow:.0f} µs ({slow / fast:.0f} times)")
+    per_event = _microseconds(partial(_redact_event, redactor), [line[:150] for line in lines])
+    _row("Time, 500-byte event", f"{per_event:.0f} µs")
+    _worst_cases(ours, pieces, seed)
+
+
+if __name__ == "__main__":
+    main()
