@@ -47,11 +47,7 @@ class Happening:
 def alert(request: HttpRequest, actor: Actor, alert_id: int) -> HttpResponse:
     alert = get_alert(actor, alert_id)
     suggested = alert.suggested_toggle
-    # The suggested toggle may have been set by hand, or from an earlier alert.
-    related = (
-        Q(alert_id=alert.pk) | Q(lifted_at=None, **suggested) if suggested else Q(alert_id=alert.pk)
-    )
-    toggles = list(list_toggles(actor).filter(related))
+    toggles = _toggles_of(actor, alert)
     in_force = [toggle for toggle in toggles if toggle.in_force]
     context: dict[str, Any] = {
         "alert": alert,
@@ -72,6 +68,15 @@ def alert(request: HttpRequest, actor: Actor, alert_id: int) -> HttpResponse:
     with suppress(Unavailable):
         context |= _evidence(actor, alert, context.get("period") or _surroundings(alert))
     return render(request, "pages/alert.html", context)
+
+
+def _toggles_of(actor: Actor, alert: Alert) -> list[Toggle]:
+    """Its own, and any other in force that does what the suggested one would."""
+    related = Q(alert_id=alert.pk)
+    if suggested := alert.suggested_toggle:
+        covering = {f"{name}__in": ("", value) for name, value in suggested.items()}
+        related |= Q(lifted_at=None, runner="", **covering)
+    return list(list_toggles(actor).filter(related))
 
 
 def _surroundings(alert: Alert) -> Period:

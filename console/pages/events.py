@@ -1,6 +1,5 @@
 """The list of events."""
 
-import hashlib
 import json
 from dataclasses import dataclass
 from typing import Any
@@ -27,12 +26,6 @@ class EventRow:
     event: StoredEvent
     # What a click on one of its values narrows.
     among: Selection
-
-    @property
-    def anchor(self) -> str:
-        """The same on every refresh, so that an open row stays open."""
-        identity = ascii((self.event.time, self.event.sender, self.event.id))
-        return f"event-{hashlib.sha256(identity.encode()).hexdigest()[:16]}"
 
     @property
     def subject(self) -> str:

@@ -42,8 +42,15 @@ class Selection:
         return cls(actor, period, where.equals, parse_filter(unwanted).equals, where.text)
 
     def having(self, **values: str | Sequence[str]) -> "Selection":
-        more = {name: [one] if isinstance(one, str) else one for name, one in values.items()}
-        return replace(self, equals={**self.equals, **more})
+        """Only ever narrows."""
+        equals, excludes = dict(self.equals), dict(self.excludes)
+        for name, given in values.items():
+            wanted = [given] if isinstance(given, str) else given
+            both = [value for value in wanted if value in equals.get(name, wanted)]
+            equals[name] = both or wanted
+            if not both:  # An address cannot hold an empty list, but can contradict itself.
+                excludes[name] = wanted
+        return replace(self, equals=equals, excludes=excludes)
 
     def without_toggle_denials(self) -> "Selection":
         reasons = sorted({*self.excludes.get("reason", ()), *TOGGLE_REASONS})
@@ -59,7 +66,7 @@ class Selection:
 
     @property
     def decided(self) -> "Selection":
-        return self if "decision" in self.equals else self.having(decision=["allow", "deny"])
+        return self.having(decision=["allow", "deny"])
 
     @property
     def where(self) -> Filter:

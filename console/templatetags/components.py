@@ -9,11 +9,13 @@ from django.templatetags.static import static
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from console.pages.anchors import anchor
 from console.pages.periods import RANGES, Period
 from console.pages.states import look_of
 
 register = template.Library()
 register.filter("look", look_of)
+register.simple_tag(anchor)
 
 
 @register.simple_tag

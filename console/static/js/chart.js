@@ -120,7 +120,7 @@ class TimeChart extends HTMLElement {
         {
           ...axis,
           size: 46,
-          space: 28,
+          space: 22,
           grid: { width: 1, stroke: () => this.#colour("line") },
           values: (_, ticks) => ticks.map((value) => (isRate ? percent : compact).format(value)),
         },

@@ -23,6 +23,11 @@ document.addEventListener("click", ({ target }) => {
   if ("copy" in button.dataset) copy(button);
 });
 
+// The second half of a double click may land on the next page, where Lift has replaced Disable.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("form[method=post] button")) event.preventDefault();
+});
+
 for (const dialog of document.querySelectorAll("dialog[data-refused]")) dialog.showModal();
 
 for (const toast of document.querySelectorAll(".toasts .good")) {

@@ -4,12 +4,13 @@
 const READERS_OWN = new Set(["open", "value", "checked", "selected", "aria-pressed", "data-copied"]);
 const lost = document.getElementById("lost");
 let freshAt = new Date();
+let focusedId = "";
 
 Idiomorph.defaults.callbacks.beforeAttributeUpdated = (name, element) =>
-  !READERS_OWN.has(name) || element.matches("input[type=hidden], datalist option");
+  !READERS_OWN.has(name) || element.matches("input[type=hidden]");
 
 Idiomorph.defaults.callbacks.beforeNodeMorphed = (old, fresh) => {
-  if (old.localName !== "time-chart") return old.localName !== "dialog" || !old.open;
+  if (old.localName !== "time-chart") return true;
   old.dataset.chart = fresh.dataset.chart;
   return false;
 };
@@ -51,7 +52,13 @@ onRefresh("htmx:beforeSwap", ({ detail }) => {
     showState("warning", "Paused");
   } else {
     freshAt = new Date();
+    focusedId = document.activeElement.id;
   }
+});
+
+// Some browsers take the focus from a row that has moved.
+onRefresh("htmx:afterSwap", () => {
+  if (focusedId) document.getElementById(focusedId)?.focus({ preventScroll: true });
 });
 
 for (const failure of ["htmx:sendError", "htmx:timeout", "htmx:responseError"]) {
