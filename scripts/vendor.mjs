@@ -27,7 +27,9 @@ const ICONS = `
   circle-dashed circle-dot circle-minus circle-user circle-x clock copy eye hourglass info key-round
   keyboard layout-dashboard list log-out menu monitor moon plus scroll-text search server
   shield-check siren sun ticket toggle-left toggle-right triangle-alert users wifi-off x
-`.trim().split(/\s+/);
+`
+  .trim()
+  .split(/\s+/);
 
 const installed = (name, file) => join(ROOT, "node_modules", name, file);
 

@@ -44,6 +44,6 @@ def fleet(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 def _urgency(runner: RunnerSummary) -> int:
     """Trouble first, and the departed last."""
-    if runner.error or runner.status == Status.SILENT:
+    if runner.status == Status.SILENT or (runner.leases and not runner.up_to_date):
         return 0
     return 2 if runner.status == Status.DEPARTED else 1

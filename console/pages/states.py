@@ -31,6 +31,7 @@ LOOKS = {
     "pending": Look("Pending", "warning", "circle-dashed"),
     "confirmed": Look("Confirmed", "good", "circle-check"),
     "failed": Look("Failed", "danger", "circle-x"),
+    "partial": Look("Partial", "danger", "triangle-alert"),
     # Runners
     "live": Look("Live", "good", "activity"),
     "departed": Look("Departed", "neutral", "circle-minus"),

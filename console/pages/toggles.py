@@ -45,7 +45,11 @@ def reach_of(actor: Actor, *, kind: str, target: str, **limits: str) -> Offer:
 
 
 def outcome_of_setting(toggle: Toggle, created: bool) -> str:
-    return f"Set: {toggle}." if created else f"{toggle.created_by} had set this already: {toggle}."
+    return (
+        f"Toggle set: {toggle}."
+        if created
+        else f"{toggle.created_by} had set this already: {toggle}."
+    )
 
 
 @page(*READ_AND_WRITE)
@@ -90,4 +94,4 @@ def preview(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 @button
 def lift(request: HttpRequest, actor: Actor, toggle_id: int) -> str:
-    return f"Lifted: {actions.lift_toggle(actor, toggle_id)}."
+    return f"Toggle lifted: {actions.lift_toggle(actor, toggle_id)}."

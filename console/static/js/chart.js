@@ -9,7 +9,8 @@ const dates = new Intl.DateTimeFormat("en", { month: "short", day: "numeric", ti
 
 const iso = (seconds) => new Date(seconds * 1000).toISOString().replace(".000", "");
 const clock = (seconds, step) => iso(seconds).slice(11, step < 60 ? 19 : 16);
-const tick = (seconds, step) => (seconds % DAY ? clock(seconds, step) : dates.format(seconds * 1000));
+const tick = (seconds, step) =>
+  seconds % DAY ? clock(seconds, step) : dates.format(seconds * 1000);
 
 function element(tag, className, ...children) {
   const made = Object.assign(document.createElement(tag), { className });
@@ -42,13 +43,10 @@ class TimeChart extends HTMLElement {
     // A canvas does not redraw its text when a font arrives.
     await document.fonts.load("11px Inter");
     if (!this.isConnected || this.plot) return;
-    this.spec = JSON.parse(this.dataset.chart);
     this.tip = Object.assign(element("div", "sheet chart-tip"), { hidden: true });
     this.marks = element("div", "");
     this.blank = element("div", "blank");
-    this.plot = new uPlot(this.#options(), this.#data(), this);
-    this.plot.over.append(this.tip, this.marks, this.blank);
-    this.plot.over.addEventListener("click", (event) => this.#openBucket(event));
+    this.#show();
     this.#resizes.observe(this);
     document.addEventListener("themechange", this.#repaint);
   }
@@ -61,9 +59,19 @@ class TimeChart extends HTMLElement {
   }
 
   attributeChangedCallback(_name, before, after) {
-    if (!this.plot || before === after) return;
-    this.spec = JSON.parse(after);
-    this.plot.setData(this.#data());
+    if (this.plot && before !== after) this.#show();
+  }
+
+  // uPlot takes new values in place, but not a new set of series.
+  #show() {
+    const names = () => this.spec?.series.map(({ name }) => name).join();
+    const before = names();
+    this.spec = JSON.parse(this.dataset.chart);
+    if (this.plot && names() === before) return this.plot.setData(this.#data());
+    this.plot?.destroy();
+    this.plot = new uPlot(this.#options(), this.#data(), this);
+    this.plot.over.append(this.tip, this.marks, this.blank);
+    this.plot.over.addEventListener("click", (event) => this.#openBucket(event));
   }
 
   #size() {
@@ -72,9 +80,8 @@ class TimeChart extends HTMLElement {
 
   // Tokens hold both themes' values, which only an element can resolve.
   #colour(token, opacity = 1) {
-    this.tip.style.outlineColor = `var(--${token})`;
-    if (!this.tip.isConnected) this.append(this.tip);
-    return getComputedStyle(this.tip).outlineColor.replace(")", `, ${opacity})`);
+    this.style.outlineColor = `var(--${token})`;
+    return getComputedStyle(this).outlineColor.replace(")", `, ${opacity})`);
   }
 
   // Bars are stacked by drawing running totals, the tallest first.
@@ -90,14 +97,24 @@ class TimeChart extends HTMLElement {
 
   #options() {
     const isRate = this.spec.kind === "rate";
-    const axis = { font: "11px Inter", stroke: () => this.#colour("muted"), ticks: { show: false } };
+    const axis = {
+      font: "11px Inter",
+      stroke: () => this.#colour("muted"),
+      ticks: { show: false },
+    };
     const shape = (token) =>
       isRate
         ? {
             stroke: () => this.#colour(token),
             fill: () => this.#colour(token, 0.09),
             width: 1.5,
-            points: { show: false, size: 4, width: 0, fill: () => this.#colour(token), filter: lonePoints },
+            points: {
+              show: false,
+              size: 4,
+              width: 0,
+              fill: () => this.#colour(token),
+              filter: lonePoints,
+            },
           }
         : {
             fill: () => this.#colour(token),
@@ -116,7 +133,13 @@ class TimeChart extends HTMLElement {
         y: { range: (_, _min, max) => [0, this.#top(max ?? 0, isRate)] },
       },
       axes: [
-        { ...axis, size: 28, space: 80, grid: { show: false }, values: (_, ticks, _axis, _space, step) => ticks.map((t) => tick(t, step)) },
+        {
+          ...axis,
+          size: 28,
+          space: 80,
+          grid: { show: false },
+          values: (_, ticks, _axis, _space, step) => ticks.map((t) => tick(t, step)),
+        },
         {
           ...axis,
           size: 46,
@@ -158,19 +181,23 @@ class TimeChart extends HTMLElement {
     }
     let taken = Infinity;
     // Marks that would overlap step aside to the left; their lines stay true.
-    const links = marks.toSorted((a, b) => b.time - a.time).flatMap((mark) => {
-      const x = plot.valToPos(mark.time, "x", true);
-      dash(mark.tone === "neutral" ? "muted" : mark.tone, x, bbox.top, x, bbox.top + bbox.height);
-      taken = Math.min(plot.valToPos(mark.time, "x"), taken - MARK_SPACE);
-      const link = markLink(mark);
-      link.style.left = `${taken}px`;
-      return taken < -MARK_SPACE ? [] : [link];
-    });
+    const links = marks
+      .toSorted((a, b) => b.time - a.time)
+      .flatMap((mark) => {
+        const x = plot.valToPos(mark.time, "x", true);
+        dash(mark.tone === "neutral" ? "muted" : mark.tone, x, bbox.top, x, bbox.top + bbox.height);
+        taken = Math.min(plot.valToPos(mark.time, "x"), taken - MARK_SPACE);
+        const link = markLink(mark);
+        link.style.left = `${taken}px`;
+        return taken < -MARK_SPACE ? [] : [link];
+      });
     ctx.restore();
     const focused = [...this.marks.children].indexOf(document.activeElement);
     this.marks.replaceChildren(...links);
     links[focused]?.focus({ preventScroll: true });
-    const drawn = series.some(({ values }) => values.some((value) => (this.spec.kind === "rate" ? value !== null : value)));
+    const drawn = series.some(({ values }) =>
+      values.some((value) => (this.spec.kind === "rate" ? value !== null : value)),
+    );
     this.blank.textContent = drawn ? "" : blank;
   }
 
@@ -178,7 +205,8 @@ class TimeChart extends HTMLElement {
     this.tip.hidden = idx === null || left < 0;
     if (this.tip.hidden) return;
     const { edges, step, series, kind } = this.spec;
-    const format = (value) => (kind === "rate" ? percent.format(value) : value.toLocaleString("en"));
+    const format = (value) =>
+      kind === "rate" ? percent.format(value) : value.toLocaleString("en");
     const period = `${dates.format(edges[idx] * 1000)}, ${clock(edges[idx], step)} to ${clock(edges[idx + 1], step)} UTC`;
     this.tip.replaceChildren(
       element("div", "muted", period),
@@ -220,7 +248,9 @@ class TimeChart extends HTMLElement {
 // A line cannot show a value that has a gap on both sides.
 function lonePoints(plot, series) {
   const values = plot.data[series];
-  return values.flatMap((value, i) => (value !== null && values[i - 1] == null && values[i + 1] == null ? [i] : []));
+  return values.flatMap((value, i) =>
+    value !== null && values[i - 1] == null && values[i + 1] == null ? [i] : [],
+  );
 }
 
 customElements.define("time-chart", TimeChart);

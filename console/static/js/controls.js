@@ -37,6 +37,10 @@ for (const toast of document.querySelectorAll(".toasts .good")) {
 // A reload then fetches the page again, instead of sending its form a second time.
 history.replaceState(null, "", location.href);
 
-document.addEventListener("toggle", ({ target }) => {
-  if (target.matches(".menu[open]")) target.querySelector("select")?.focus();
-}, { capture: true });
+document.addEventListener(
+  "toggle",
+  ({ target }) => {
+    if (target.matches(".menu[open]")) target.querySelector("select")?.focus();
+  },
+  { capture: true },
+);

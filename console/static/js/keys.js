@@ -19,7 +19,9 @@ function search() {
 function offering(key) {
   const row = document.activeElement.closest("[data-row]");
   const offers = [...document.querySelectorAll("[data-key]")];
-  return offers.find((offer) => offer.dataset.key === key && [null, row].includes(offer.closest("[data-row]")));
+  return offers.find(
+    (offer) => offer.dataset.key === key && [null, row].includes(offer.closest("[data-row]")),
+  );
 }
 
 function escape() {

@@ -1,7 +1,14 @@
 // A live page fetches itself again and is morphed in place, which keeps focus and scroll.
 // This file keeps the rest of what the reader has done, and says when the page is stale.
 
-const READERS_OWN = new Set(["open", "value", "checked", "selected", "aria-pressed", "data-copied"]);
+const READERS_OWN = new Set([
+  "open",
+  "value",
+  "checked",
+  "selected",
+  "aria-pressed",
+  "data-copied",
+]);
 const lost = document.getElementById("lost");
 let freshAt = new Date();
 let focusedId = "";
@@ -31,11 +38,16 @@ function showLost() {
 function isReading() {
   const { isCollapsed, anchorNode } = getSelection();
   const selecting = !isCollapsed && !anchorNode.parentElement.closest(".command");
-  return selecting || document.querySelector("[data-holds] :is(details[open], summary:focus)") !== null;
+  return (
+    selecting || document.querySelector("[data-holds] :is(details[open], summary:focus)") !== null
+  );
 }
 
 function onRefresh(name, handle) {
-  document.addEventListener(name, (event) => event.detail.requestConfig?.elt.id === "app" && handle(event));
+  document.addEventListener(
+    name,
+    (event) => event.detail.requestConfig?.elt.id === "app" && handle(event),
+  );
 }
 
 onRefresh("htmx:beforeRequest", (event) => {

@@ -135,6 +135,19 @@ def test_a_bar_opens_its_events(browser, send):
     expect(browser.locator(".event")).to_have_count(4)
 
 
+def test_a_live_chart_takes_on_a_new_series(browser, send):
+    send(decision="allow")
+    browser.goto("/")
+    expect(browser.locator("#chart-bars canvas")).to_be_visible()
+    send(decision="deny", reason="tool_disabled")
+    refresh(browser)
+    fills = "document.getElementById('chart-bars').plot.series.slice(1).map((each) => each.fill())"
+    swatches = "(all) => all.map((swatch) => getComputedStyle(swatch).color.replace(')', ', 1)'))"
+    legend = browser.locator(".legend .swatch").evaluate_all(swatches)
+    assert len(legend) == 3
+    assert browser.evaluate(fills)[::-1] == legend
+
+
 def test_the_chosen_theme_outlasts_the_page(browser):
     browser.get_by_role("button", name="Dark theme").click()
     browser.goto("/fleet")
