@@ -13,7 +13,9 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
+import msgspec
 from detect_secrets.core.scan import scan_line
 from detect_secrets.settings import default_settings, get_settings
 
@@ -23,6 +25,7 @@ from bench.redaction_text import ordinary_text
 from sandwatch.events import MAX_TEXT_BYTES, Event
 from sandwatch.redaction import Redactor
 
+T = TypeVar("T")
 Redact = Callable[[str], str]
 
 # A secret counts as removed only if no stretch of this length is left.
@@ -33,10 +36,10 @@ _VERIFYING_FILTER = "detect_secrets.filters.common.is_ignored_due_to_verificatio
 
 
 def _stock(text: str) -> str:
-    for line in text.splitlines():
-        for found in scan_line(line):
-            if found.secret_value:
-                text = text.replace(found.secret_value, "[redacted]")
+    secrets = {found.secret_value or "" for line in text.splitlines() for found in scan_line(line)}
+    for secret in sorted(secrets - {""}, key=len, reverse=True):
+        # It reports single letters too, so a longer marker would be replaced again and again.
+        text = text.replace(secret, "█")
     return text
 
 
@@ -58,15 +61,15 @@ def _share(outcomes: list[bool]) -> str:
     return f"{sum(outcomes) / len(outcomes):.2%} ({sum(outcomes)} of {len(outcomes)})"
 
 
-def _microseconds(work: Callable[[str], object], texts: Sequence[str]) -> float:
+def _microseconds(work: Callable[[T], object], texts: Sequence[T]) -> float:
     start = time.process_time()
     for text in texts:
         work(text)
     return (time.process_time() - start) / len(texts) * 1e6
 
 
-def _redact_event(redactor: Redactor, excerpt: str) -> None:
-    event = Event(
+def _event(excerpt: str) -> Event:
+    return Event(
         id="0193a7c2d4e87f10a1b2c3d4e5f60718",
         time=datetime.now(UTC),
         type="tool_call",
@@ -87,11 +90,15 @@ def _redact_event(redactor: Redactor, excerpt: str) -> None:
         excerpt=excerpt,
         attributes={"exit_code": 0, "cwd": "/workspace", "input_tokens": 1234},
     )
-    redactor.redact_event(event, by="server")
 
 
 def _row(*cells: str) -> None:
     print(f"{cells[0]:<46}" + "".join(f"{cell:<28}" for cell in cells[1:]).rstrip(), flush=True)
+
+
+def _times(sort: str, ours: float, texts: Sequence[str]) -> None:
+    stock = _microseconds(_stock, texts[:: len(texts) // 100])
+    _row(f"Time, {sort}", f"{ours:.0f} µs", f"{stock:.0f} µs ({stock / ours:.0f} times)")
 
 
 def _worst_cases(redact: Redact, ordinary: Sequence[str], seed: int) -> None:
@@ -136,10 +143,11 @@ def main() -> None:
         pieces = [text for texts in ordinary.values() for text in texts[:2000]]
         lines = [" ".join(text.split())[:500] for text in pieces]
         for sort, texts in (("500-byte line", lines), ("leak", [text for text, _ in leaks])):
-            fast, slow = _microseconds(ours, texts), _microseconds(_stock, texts[:100])
-            _row(f"Time, {sort}", f"{fast:.0f} µs", f"{slow:.0f} µs ({slow / fast:.0f} times)")
-    per_event = _microseconds(partial(_redact_event, redactor), [line[:150] for line in lines])
-    _row("Time, 500-byte event", f"{per_event:.0f} µs")
+            _times(sort, _microseconds(ours, texts), texts)
+        events = [_event(line[:100]) for line in lines]
+        as_json = [msgspec.json.encode(event).decode() for event in events]
+        redact_event = partial(redactor.redact_event, by="server")
+        _times("500-byte event", _microseconds(redact_event, events), as_json)
     _worst_cases(ours, pieces, seed)
 
 

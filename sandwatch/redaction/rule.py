@@ -22,6 +22,14 @@ class Rank(IntEnum):
     BASE64 = 6
 
 
+class Family(IntEnum):
+    """Each family of triggers has its own automaton. In one, their states would multiply."""
+
+    CUES = 0  # Short, with no loop and no long count.
+    NAMES = 1  # A telling name, and what joins it to a value.
+    RUNS = 2  # Runs of some class of character.
+
+
 class Hit(NamedTuple):
     start: int
     end: int
@@ -37,8 +45,7 @@ class Rule(NamedTuple):
 
     trigger: str
     find: Callable[[bytes], Iterable[Hit]]
-    # Whether the trigger has a loop or a long count. Few may, as each makes scanning dearer.
-    loops: bool = False
+    family: Family = Family.CUES
 
 
 def byte_options() -> Any:
@@ -62,6 +69,7 @@ def pattern_rule(
     rank: Rank = Rank.SYNTAX,
     check: Callable[[bytes], object] | None = None,
     trigger: str = "",
+    family: Family = Family.CUES,
 ) -> Rule:
     """The secret is the group `secret`, or else the match. The group `where` is its locator."""
 
@@ -79,4 +87,4 @@ def pattern_rule(
             if check is None or check(data[start:end]):
                 yield Hit(start, end, kind, rank, (where and match.group(where)) or b"")
 
-    return Rule(trigger or cue(pattern), find)
+    return Rule(trigger or cue(pattern), find, family)

@@ -74,7 +74,9 @@ _PROGRAMS = {
     "kubectl|oc": rf"{_OTHERS}secret {_OTHERS}--from-literal[= ][\w.-]+={_SECRET}",
     "sqlplus|expdp|impdp|rman|sqlldr": rf"{_OTHERS}\w+/(?P<secret>[^\s@/]+)",
     "xfreerdp|cmdkey|schtasks|signtool": rf"{_OTHERS}/(?:p|pass|[rR][pP])[: ]{_SECRET}",
-    "bundle|composer": rf"config{_SPACE}(?:--global{_SPACE})?(?:[\w-]+\.[\w.-]+ [\w.@-]+:|http-basic\S+ \S+ ){_SECRET}",
+    "bundle|composer": (
+        rf"config (?:--global )?(?:[\w-]+\.[\w.-]+ [\w.@-]+:|http-basic\S+ \S+ ){_SECRET}"
+    ),
     "netsh": rf"{_OTHERS}key(?:Material)?={_SECRET}",
     "plink|pscp|putty": _spaced("-pw"),
     "(?i:ConvertTo-SecureString)": rf"(?:-\w+{_SPACE})*{_SECRET}",

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from sandwatch.redaction.rule import Hit, Rank, Rule, linear, pattern_rule
+from sandwatch.redaction.rule import Family, Hit, Rank, Rule, linear, pattern_rule
 from sandwatch.redaction.rules.values import looks_random
 
 _LABEL = r"[ +](?:[A-Z0-9]+[ +]){0,2}(?:PRIVATE[ +]KEY(?:[ +]BLOCK)?|Static key V1) ?-{4,5}"
@@ -117,5 +117,5 @@ RULES = (
     ),
     pattern_rule("private_key", r"AGE-SECRET-KEY-1[0-9A-Z]{50,}", rank=Rank.SHAPE),
     Rule(_AWS_PREFIX, _aws_key_ids),
-    Rule(_AWS_SECRET, _aws_secrets, loops=True),
+    Rule(_AWS_SECRET, _aws_secrets, Family.RUNS),
 )

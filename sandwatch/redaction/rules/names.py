@@ -77,7 +77,7 @@ _ABOUT = _words(
     " timeout version method mode algorithm alg fingerprint sha digest checksum etag usage user"
     " username host provider source location regex pattern command cmd stdin py js json go txt md"
     " pem yaml yml h c rs ts html index address alias chars uuid guid thumbprint hint time error"
-    " defaults flag flags"
+    " defaults flag flags hashers validators"
 )
 _WEAK = _words("auth salt pepper bearer jwt hmac pat sas sk appid sig seed")
 _COMPOUND = re.compile(

@@ -6,7 +6,7 @@ The context proves little here, so the value itself must look like a secret.
 import re
 from collections.abc import Callable, Iterator
 
-from sandwatch.redaction.rule import Hit, Rank, Rule, linear
+from sandwatch.redaction.rule import Family, Hit, Rank, Rule, linear
 from sandwatch.redaction.rules.names import Name, Strength
 from sandwatch.redaction.rules.values import Setting, is_credential
 
@@ -69,6 +69,7 @@ _TAKES_KEY = (
     r"(?:Fernet|AES\.new|SecretKeySpec|Credentials?|Client|Api|API|Bot|Auth|Secret\w{0,8})\("
 )
 _LINK = r"/(?i:reset|invit(?:e|ations?)|verify|confirm|magic|activate|token|auth|unsubscribe)"
+_LOGIN = r"""(?:^|\s)[a-z][\w.-]*:([^\s:@/"']+)@[a-z][\w-]*\.[a-z]"""
 _TYPES = r"(?:send_keys|sendKeys|fill|type|sendline|send)"
 
 RULES = (
@@ -104,7 +105,7 @@ RULES = (
     ),
     _token("rtmps?://", r"rtmps?://\S+/([\w-]{20,})"),
     # A login with no scheme before it, and one that is a token.
-    _password(r"\S@[a-z]", r"(?:^|\s)[a-z][\w.-]*:([^\s:@/\"']+)@[a-z][\w-]*\.[a-z]"),
+    _password(r":[^\s:@/]+@[a-z]", _LOGIN)._replace(family=Family.RUNS),
     _token(r"\.login=", rf"\.login={_RANDOM}"),
     # A list of headers in one variable, and Azure's pairs of keys.
     _token("_HEADERS=", rf"""_HEADERS=["']?[\w-]+={_RANDOM}"""),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from sandwatch.redaction.rule import Hit, Rank, Rule, linear
+from sandwatch.redaction.rule import Family, Hit, Rank, Rule, linear
 from sandwatch.redaction.rules.extent import Value, read_value
 from sandwatch.redaction.rules.names import SPACED, TELLING, Name, Strength, classify
 from sandwatch.redaction.rules.values import JUDGED_BYTES, Setting, is_credential
@@ -115,6 +115,6 @@ def _find(joint: str, setting: Setting | None, data: bytes) -> Iterator[Hit]:
 
 
 RULES = tuple(
-    Rule(TELLING + "".join(joint.rsplit("~", 1)), partial(_find, joint, setting), loops=True)
+    Rule(TELLING + "".join(joint.rsplit("~", 1)), partial(_find, joint, setting), Family.NAMES)
     for joint, setting in _JOINTS
 )

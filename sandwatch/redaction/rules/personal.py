@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from sandwatch.redaction.rule import Hit, Rank, Rule, linear, pattern_rule
+from sandwatch.redaction.rule import Family, Hit, Rank, Rule, linear, pattern_rule
 
 _CARD = r"\b[2-6]\d{3}(?:\d{9,15}|(?: \d{4}){3}(?: \d{3}\b)?|(?:-\d{4}){3}|[ -]\d{6}[ -]\d{4,5})\b"
 _ISSUED = re.compile(
@@ -42,7 +42,7 @@ def _is_iban(value: bytes) -> bool:
     return int("".join(str(int(char, 36)) for char in text[4:] + text[:4])) % 97 == 1
 
 
-CARD_RULES = (Rule(_CARD, _cards, loops=True),)
+CARD_RULES = (Rule(_CARD, _cards, Family.RUNS),)
 PERSONAL_RULES = (
     pattern_rule(
         "email_address",

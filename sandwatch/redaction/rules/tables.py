@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from sandwatch.redaction.rule import Hit, Rank, Rule, linear
+from sandwatch.redaction.rule import Family, Hit, Rank, Rule, linear
 from sandwatch.redaction.rules.names import Name, classify
 from sandwatch.redaction.rules.values import Setting, is_credential
 
@@ -74,4 +74,4 @@ def _inserted(data: bytes) -> Iterator[Hit]:
                 index += 1
 
 
-RULES = (Rule(_HEADING_END, _delimited, loops=True), Rule("(?i:INSERT INTO)", _inserted))
+RULES = (Rule(_HEADING_END, _delimited, Family.NAMES), Rule("(?i:INSERT INTO)", _inserted))

@@ -39,7 +39,9 @@ _NOT_VALUES = frozenset(
 )
 _LOCATION = re.compile(rb"(?:~|\.{1,2}|[A-Z]:)?[/\\][\w.@ -]*[a-z]{3}[\w./\\@ -]*|\w+://.*")
 _PATTERN = re.compile(rb"\[\^?(?:\\[wWdsv]|a-z|A-Z|0-9)|\(\?[:=!iP]|\w:`|=\"")
-_CONSTANT = re.compile(rb"(?:[A-Z]+\d{0,4}_){3,}[A-Z]+\d{0,4}(?:\(.*)?|\w*P(?:rivate|ublic)Key\w*")
+_CONSTANT = re.compile(
+    rb"(?:[A-Z]+\d{0,4}_){3,}[A-Z]+\d{0,4}(?:\(.*)?|[\w.]*P(?:rivate|ublic)Key.*"
+)
 _FILE = re.compile(rb"[\w./-]+\.(?:pem|key|json|txt|ya?ml|crt|p12|pub|py|js|go|md|conf|env|html)")
 _PART = rb"(?:[A-Z]?[a-z]++\d{0,3}+|[A-Z]{2,}+\d{0,3}+|[_.$?]|::|->)"
 _EXPRESSION = re.compile(
@@ -130,14 +132,10 @@ def is_credential(name: Name, value: bytes, setting: Setting) -> bool:
         return False
     if _PATTERN.search(value) or _CONSTANT.fullmatch(value):
         return False
-    if (
-        setting in (Setting.LITERAL, Setting.CONFIG)
-        and _is_scrambled(value)
-        and b"://" not in value
-    ):
-        return True
     if _FILE.fullmatch(value) or (_LOCATION.fullmatch(value) and not _is_base64(value)):
         return False
+    if setting in (Setting.LITERAL, Setting.CONFIG) and _is_scrambled(value):
+        return True
     if setting is not Setting.LITERAL and _EXPRESSION.fullmatch(value) and not _is_base64(value):
         return False
     if b" " in value or b"\n" in value:

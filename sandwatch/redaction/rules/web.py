@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from sandwatch.redaction.encodings import base64_text
-from sandwatch.redaction.rule import Hit, Rank, Rule, linear, pattern_rule
+from sandwatch.redaction.rule import Family, Hit, Rank, Rule, linear, pattern_rule
 from sandwatch.redaction.rules.values import is_literal, looks_chosen, looks_random
 
 _AUTHORIZATION = re.compile(
@@ -16,7 +16,7 @@ _SESSION_COOKIE = re.compile(rb"(?i)sess|sid|auth|token|jwt|login|remember|secre
 _PLAIN_COOKIE = re.compile(rb"(?i)_ga.*|_gid|_fbp|_+utm.*|expires|path|domain|max-age|samesite")
 _BEARER = r"\b(?:[Bb]earer|BEARER|Basic) [\w.~+/-]{12,}"
 _HOST = r"(?P<where>[\w.-]+)"
-_AT_HOST = r"[^\s/]@[\w\[]"
+_AT_HOST = r"://\S*@"
 _IN_URL = r"""[^\x00-\x20"'<>\\/]"""
 _NOT_PASSWORD = re.compile(rb"(?i)x-oauth-basic|\d{1,5}[/?#].*|\[.*|[^@]*[a-z]\.[a-z]{2,4}/.*")
 
@@ -82,12 +82,14 @@ RULES = (
         rf"""://[^\x00-\x20"'<>\\/:?#\[]*:(?P<secret>{_IN_URL}+|[^\x00-\x20"'<>\\@:]+)@\[?{_HOST}""",
         check=_is_url_password,
         trigger=_AT_HOST,
+        family=Family.RUNS,
     ),
     pattern_rule(
         "token",
         rf"://(?P<secret>[\w.~%+-]{{20,}})(?::|:x-oauth-basic)?@{_HOST}",
         check=looks_random,
         trigger=_AT_HOST,
+        family=Family.RUNS,
     ),
     # Go's MySQL driver, and Oracle's.
     pattern_rule(

@@ -90,3 +90,4 @@ def test_a_translated_pattern_and_its_cue_match_what_the_original_does(pattern, 
 def test_our_rules_work_as_detect_secrets_plugins(password):
     found = CommandLineDetector().analyze_line("deploy.sh", f"mysql -p{password}")
     assert [secret.secret_value for secret in found] == [password]
+    assert any(pattern.search("mysql -p") for pattern in CommandLineDetector().denylist)

@@ -130,6 +130,7 @@ HARMLESS = [
     "max_tokens=4096 input_tokens=1234567 token_type=bearer",
     "postgresql://app:${PASSWORD}@db:5432/shop",
     "https://example.org:8443/users/@me",
+    "PWD=/tmp/aB3xK9q2Zw",
     "root:x:0:0:root:/root:/bin/bash",
     "session=1c5b4446-1721-463a-be4f-3bafd4dfd554 trace_id=4bf92f3577b34da6a3ce929d0e0e4736",
     "took 0.4111111111111111 seconds",
