@@ -8,7 +8,7 @@ TIME_FORMS = "an ISO 8601 time such as 2026-03-02T10:15:04Z, or seconds to nanos
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # Shorter numbers would be times before 1973, and are more likely a date or a duration.
-_NUMBER = re.compile(r"[0-9]{9,19}(\.[0-9]{1,30})?")
+_NUMBER = re.compile(r"[1-9][0-9]{8,18}(\.[0-9]{1,30})?")
 _DATE = re.compile(r"([0-9]{4})[-/]([0-9]{2})[-/]([0-9]{2})")
 
 
@@ -37,6 +37,4 @@ def _since_epoch(number: Decimal) -> datetime:
     """The unit is the one that gives a time between 1973 and 5138."""
     while number < 10**17:
         number *= 1000
-        if not number:
-            raise ValueError
     return from_nanoseconds(int(number))

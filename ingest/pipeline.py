@@ -1,0 +1,84 @@
+"""From a body to redacted events: decompress, parse, check the sender, name, redact."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from msgspec.structs import asdict
+
+from ingest.compression import decompress
+from ingest.receipts import Receipt
+from ingest.sources.interface import BadRecord, Hints
+from ingest.sources.registry import source_named
+from sandwatch.events import MAX_REQUEST_BYTES, Event, StoredEvent
+from sandwatch.redaction import Redactor
+from trust.actors import DEFAULT_FLEET, Actor
+from trust.errors import TooLarge
+
+MAX_FILE_BYTES = 1024**3
+# No event is shorter. A body with more records than could be events is not read to its end.
+_MIN_EVENT_BYTES = 32
+
+
+@dataclass(frozen=True)
+class Upload:
+    actor: Actor
+    source: str
+    body: bytes = field(repr=False)
+    encoding: str = ""
+    hints: Hints = field(default_factory=Hints)
+    max_bytes: int = MAX_REQUEST_BYTES
+
+
+def prepare(
+    upload: Upload, receipt: Receipt, redactor: Redactor, id_key: bytes | None
+) -> Iterator[StoredEvent]:
+    """Yield the events to keep, and note the other records on the receipt.
+
+    Without `id_key`, missing ids are positions: an unkeyed hash would let secrets be guessed.
+    """
+    actor, read = upload.actor, source_named(upload.source)
+    data = decompress(upload.body, upload.encoding, upload.max_bytes)
+    max_records = upload.max_bytes // _MIN_EVENT_BYTES
+    occurrences: Counter[str] = Counter()
+    received_at = datetime.now(UTC)
+    for index, outcome in enumerate(read(data, upload.hints)):
+        if index == max_records:
+            raise TooLarge(f"There are more than {max_records:,} records.")
+        if outcome is None:
+            receipt.skipped += 1
+        elif isinstance(outcome, BadRecord):
+            receipt.reject(index, str(outcome))
+        elif objection := _claim(actor, outcome.event):
+            receipt.reject(index, objection)
+        else:
+            event = outcome.event
+            redactor.redact_event(event, by="server")
+            if not event.id and id_key:
+                digest = hashlib.blake2b(outcome.raw, key=id_key, digest_size=16).hexdigest()
+                occurrences[digest] += 1
+                event.id = f"{digest}-{occurrences[digest]}"
+            event.id = event.id or f"record-{index}"
+            yield StoredEvent(
+                **asdict(event),
+                received_at=received_at,
+                sender=actor.label,
+                fleet=actor.fleet or DEFAULT_FLEET,
+                source=upload.source,
+            )
+
+
+def _claim(actor: Actor, event: Event) -> str | None:
+    """Fill in what the token implies, or say why the token cannot speak for the event."""
+    if actor.kind == "runner":
+        if event.runner not in ("", actor.name):
+            return "`runner` names another runner than the token's; that takes a shipper token."
+        event.runner = actor.name
+    if (tenants := actor.scope.tenants) is not None:
+        if not event.tenant and len(tenants) == 1:
+            [event.tenant] = tenants
+        if event.tenant not in tenants:
+            return "`tenant` must be one of the tenants that the token is limited to."
+    return None

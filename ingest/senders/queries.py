@@ -1,0 +1,41 @@
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Max, Min, Sum
+
+from ingest.senders.models import Sender
+from trust.actors import Actor, Right
+
+MAX_LISTED = 1000
+
+
+@dataclass(frozen=True)
+class SenderSummary:
+    fleet: str
+    # Empty for a shipper's events that name no runner.
+    runner: str
+    sender: str
+    source: str
+    first_seen: datetime
+    last_seen: datetime
+    events: int
+    dropped: int
+
+
+def list_senders(actor: Actor) -> list[SenderSummary]:
+    """Most recently seen first, counting only the actor's tenants."""
+    actor.require(Right.VIEW)
+    rows = (
+        Sender.objects.filter(**actor.scope.lookup())
+        .values("fleet", "runner", "sender")
+        .annotate(
+            a_source=Max("source"),
+            first=Min("first_seen"),
+            last=Max("last_seen"),
+            total=Sum("events"),
+            lost=Sum("dropped"),
+        )
+        .order_by("-last", "runner")
+        .values_list("fleet", "runner", "sender", "a_source", "first", "last", "total", "lost")
+    )
+    return [SenderSummary(*row) for row in rows[:MAX_LISTED]]

@@ -1,0 +1,67 @@
+"""Decodes one JSON record within the limits, and says what is wrong without quoting it."""
+
+import json
+from typing import Any
+
+import msgspec
+
+from ingest.sources.interface import BadRecord
+from sandwatch.events import MAX_EVENT_BYTES, MAX_NESTING
+
+_TOO_DEEP = f"The record is nested more than {MAX_NESTING} deep."
+_MAX_DIGITS = 4000
+
+
+def decode_record(raw: bytes) -> dict[str, Any]:
+    check_size(raw)
+    record = decode_object(raw)
+    if raw.count(b"{") + raw.count(b"[") > MAX_NESTING:
+        check_nesting(record)
+    return record
+
+
+def decode_object(raw: bytes) -> dict[str, Any]:
+    try:
+        value = _decode(raw)
+    except UnicodeDecodeError:
+        raise BadRecord("The record is not valid UTF-8.") from None
+    except RecursionError:
+        raise BadRecord(_TOO_DEEP) from None
+    except json.JSONDecodeError as error:
+        raise BadRecord(f"The record is not valid JSON, at character {error.pos + 1}.") from None
+    if not isinstance(value, dict):
+        raise BadRecord("The record is not a JSON object.")
+    return value
+
+
+def check_size(raw: bytes) -> None:
+    if len(raw) > MAX_EVENT_BYTES:
+        raise BadRecord(f"The record is larger than {MAX_EVENT_BYTES:,} bytes.")
+
+
+def check_nesting(record: dict[str, Any]) -> None:
+    level: list[Any] = [record]
+    for _ in range(MAX_NESTING):
+        members = (m for node in level for m in (node.values() if type(node) is dict else node))
+        if not (level := [member for member in members if isinstance(member, dict | list)]):
+            return
+    raise BadRecord(_TOO_DEEP)
+
+
+def dig(value: Any, path: str) -> Any:
+    """The value at a dotted path, or None."""
+    for key in path.split("."):
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _decode(raw: bytes) -> Any:
+    try:
+        return msgspec.json.decode(raw)
+    except msgspec.DecodeError:
+        # Slower, but takes what real encoders write: NaN, lone surrogates, endless numbers.
+        return json.loads(raw.decode(), strict=False, parse_int=_integer)
+
+
+def _integer(digits: str) -> int | str:
+    return int(digits) if len(digits) <= _MAX_DIGITS else digits
