@@ -1,0 +1,10 @@
+from prometheus_client import Counter, Gauge
+
+LAST_DETECTION = Gauge(
+    "sandwatch_last_detection_timestamp_seconds",
+    "When the detectors last finished a pass.",
+    multiprocess_mode="max",
+)
+DELIVERIES = Counter(
+    "sandwatch_notification_attempts", "Attempts to deliver a notification.", ["outcome"]
+)

@@ -1,0 +1,1 @@
+"""Telling people: channels, and the outbox from which they are served."""
