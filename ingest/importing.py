@@ -20,5 +20,5 @@ def import_events(actor: Actor, source: str, data: bytes) -> Receipt:
     # A token's holder sends events all day; from a shell on the server, it is an act on record.
     if actor.kind == "system":
         with transaction.atomic():
-            record(actor, "events.import", source, accepted=receipt.accepted)
+            record(actor, "events.imported", source, accepted=receipt.accepted)
     return receipt

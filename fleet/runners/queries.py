@@ -1,12 +1,13 @@
 """Every runner that the console knows of, and how it stands."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 
 from django.utils import timezone
 
 from fleet.runners.models import Lease, Runner
+from ingest.senders import list_senders
 from trust.actors import Actor, Right
 from trust.scope import Scope
 
@@ -59,12 +60,19 @@ def runners_serving(scope: Scope, *, fleet: str = "", name: str = "") -> list[Ru
         rows = rows.filter(fleet=fleet)
     if name:
         rows = rows.filter(name=name)
-    runners = [
-        _summary(runner, now)
+    runners = {
+        (runner.fleet.name, runner.name): _summary(runner, now)
         for runner in rows
         if runner.tenants is None or any(map(scope.covers, runner.tenants))
-    ]
-    return sorted(runners, key=lambda runner: (runner.fleet, runner.name))
+    }
+    for sender in list_senders(scope):
+        key = (sender.fleet, sender.runner or sender.sender)
+        if fleet in ("", key[0]) and name in ("", key[1]):
+            known = runners.get(key) or RunnerSummary(
+                fleet=key[0], name=key[1], status=Status.EVENTS_ONLY, last_seen=sender.last_seen
+            )
+            runners[key] = replace(known, dropped=known.dropped + sender.dropped)
+    return [runners[key] for key in sorted(runners)]
 
 
 def _summary(runner: Runner, now: datetime) -> RunnerSummary:

@@ -4,7 +4,7 @@ from datetime import datetime
 from django.db.models import Max, Min, Sum
 
 from ingest.senders.models import Sender
-from trust.actors import Actor, Right
+from trust.scope import Scope
 
 MAX_LISTED = 1000
 
@@ -22,11 +22,10 @@ class SenderSummary:
     dropped: int
 
 
-def list_senders(actor: Actor) -> list[SenderSummary]:
-    """Most recently seen first, counting only the actor's tenants."""
-    actor.require(Right.VIEW)
+def list_senders(scope: Scope) -> list[SenderSummary]:
+    """Most recently seen first, counting only the scope's tenants."""
     rows = (
-        Sender.objects.filter(**actor.scope.lookup())
+        Sender.objects.filter(**scope.lookup())
         .values("fleet", "runner", "sender")
         .annotate(
             a_source=Max("source"),

@@ -30,7 +30,7 @@ def test_crashes_and_rivals_fold_each_batch_once(store, monkeypatch):
             fold_pending([fold_senders])
     with ThreadPoolExecutor(3) as threads:
         list(threads.map(work, range(3)))
-    assert [sender.events for sender in list_senders(SYSTEM)] == [60]
+    assert [sender.events for sender in list_senders(SYSTEM.scope)] == [60]
     with time_machine.travel(timezone.now() + timedelta(hours=1)):
         assert fold_pending([fold_senders]) == FoldedBatch.objects.count() == 0
 
@@ -39,7 +39,7 @@ def test_senders_are_bounded_and_scoped(person, monkeypatch):
     monkeypatch.setattr(folder, "MAX_ROWS_PER_SENDER", 2)
     report = stored_event(type="other", reason="events_dropped", attributes={"count": 7})
     fold_senders([report, stored_event(tenant="acme"), *(stored_event(runner=r) for r in "abc")])
-    everything = {s.runner: (s.events, s.dropped) for s in list_senders(SYSTEM)}
+    everything = {s.runner: (s.events, s.dropped) for s in list_senders(SYSTEM.scope)}
     assert everything == {"r-1": (2, 7), "(other)": (3, 0)}
-    [own] = list_senders(person("viewer", tenants=["acme"]).actor)
+    [own] = list_senders(person("viewer", tenants=["acme"]).actor.scope)
     assert (own.runner, own.events, own.dropped) == ("r-1", 1, 0)
