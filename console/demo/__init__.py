@@ -1,0 +1,1 @@
+"""A simulated fleet, built on the public client and actions alone."""
