@@ -28,13 +28,19 @@ def demo_marker(folder: Path) -> Path:
     return folder / "demo.marker"
 
 
+def has_served(folder: Path) -> bool:
+    return (folder / "url").exists()
+
+
 def last_url(folder: Path) -> str:
     """Where the console last listened, so that other commands print links that work."""
-    try:
-        return (folder / "url").read_text().strip()
-    except FileNotFoundError:
-        return "http://127.0.0.1:8000"
+    return (folder / "url").read_text().strip() if has_served(folder) else "http://127.0.0.1:8000"
 
 
 def remember_url(folder: Path, url: str) -> None:
     (folder / "url").write_text(f"{url}\n")
+
+
+def scratch(folder: Path) -> Path:
+    """For what means nothing after a restart: the broker's messages and the processes' metrics."""
+    return folder / "run"

@@ -41,6 +41,15 @@ def create_user(
 
 
 @transaction.atomic
+def ensure_admin(actor: Actor, name: str) -> User:
+    """Return the first admin of the whole install, making one with this name if there is none."""
+    for user in User.objects.filter(is_active=True).order_by("id"):
+        if Role.ADMIN in user.roles and user.tenants is None:
+            return user
+    return create_user(actor, name, [Role.ADMIN])
+
+
+@transaction.atomic
 def set_roles(actor: Actor, name: str, roles: Iterable[str]) -> User:
     actor.require(Right.ADMINISTER, tenant="")
     user = get_user(name)

@@ -1,0 +1,1 @@
+"""The server's subcommands. Django is imported inside each, so that `--help` is quick."""

@@ -1,0 +1,77 @@
+"""One supervised process: `python -m console.server.child ROLE`."""
+
+import os
+import socket
+import sys
+import threading
+import warnings
+from collections.abc import Callable
+
+import django
+
+LISTENER_FD = "SANDWATCH_LISTENER_FD"
+WORKER_THREADS = 6
+
+
+def serve_web(listener: socket.socket) -> None:
+    import uvicorn
+
+    config = uvicorn.Config(
+        "console.asgi:application",
+        lifespan="on",
+        ws="none",
+        log_config=None,
+        # URLs hold sign-in links and search terms.
+        access_log=False,
+        server_header=False,
+        # Longer than senders keep an idle connection, so that we never close one as they reuse it.
+        timeout_keep_alive=120,
+        timeout_graceful_shutdown=3,
+    )
+    uvicorn.Server(config).run([listener])
+
+
+def _web() -> None:
+    serve_web(socket.socket(fileno=int(os.environ[LISTENER_FD])))
+
+
+def _worker() -> None:
+    from console.server.celery import app
+
+    # Its warning about root names an option that `sandwatch up` does not have.
+    warnings.filterwarnings("ignore", module="celery.platforms")
+    # Threads, so that a slow webhook holds up no detector.
+    options = ["--pool=threads", f"--concurrency={WORKER_THREADS}"]
+    app.start(["--quiet", "worker", *options, "--without-gossip", "--without-mingle"])
+
+
+def _beat() -> None:
+    from console.server.celery import app
+
+    app.start(["--quiet", "beat"])
+
+
+def _demo() -> None:
+    from console.demo.main import simulate
+
+    simulate()
+
+
+ROLES: dict[str, Callable[[], None]] = {
+    "web": _web,
+    "worker": _worker,
+    "beat": _beat,
+    "demo": _demo,
+}
+
+
+def _die_with_supervisor() -> None:
+    # Standard input is a pipe from the supervisor, which closes however that process ends.
+    os.read(0, 1)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_die_with_supervisor, daemon=True).start()
+    django.setup()
+    ROLES[sys.argv[1]]()

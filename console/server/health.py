@@ -1,0 +1,61 @@
+"""Routes for load balancers and Prometheus."""
+
+from ipaddress import ip_address
+
+from django.db import connection
+from prometheus_client import CONTENT_TYPE_LATEST
+
+from console.server.metrics import render_metrics
+from ingest.intake import is_ready
+from trust.actors import Right
+from trust.errors import Unavailable
+from trust.http.inbound import Request, Response, Route
+from trust.http.lanes import Lane
+
+_lane = Lane("health", threads=2)
+
+
+async def alive(request: Request) -> Response:
+    """The web process is running."""
+    return Response.json({"status": "alive"})
+
+
+async def ready(request: Request) -> Response:
+    """Events sent now can be authenticated and stored."""
+    await _lane.run(_ping_database)
+    if not await is_ready():
+        raise Unavailable("No ingest process is running, or the event store does not answer.")
+    return Response.json({"status": "ready"})
+
+
+async def metrics(request: Request) -> Response:
+    """Prometheus metrics of all processes. Off loopback it takes a person's token."""
+    if not _from_loopback(request):
+        (await _lane.authorise(request, Right.VIEW)).require(Right.VIEW, tenant="")
+    return Response(200, await _lane.run(render_metrics), CONTENT_TYPE_LATEST)
+
+
+def _ping_database() -> None:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT 1")
+
+
+def _from_loopback(request: Request) -> bool:
+    try:
+        return ip_address(request.scope["client"][0]).is_loopback
+    except (TypeError, ValueError):
+        return False
+
+
+ROUTES = [
+    Route("GET", "/healthz", alive, "server", answers={200: "Alive."}, needs_token=False),
+    Route(
+        "GET",
+        "/readyz",
+        ready,
+        "server",
+        answers={200: "Able to ingest.", 503: "Not able to ingest."},
+        needs_token=False,
+    ),
+    Route("GET", "/metrics", metrics, "server", answers={200: "Prometheus's text format."}),
+]

@@ -1,0 +1,47 @@
+"""One page of metrics: what every process counted, and what the database says now."""
+
+import os
+from collections.abc import Iterator
+
+from django.db.models import Count
+from prometheus_client import REGISTRY, CollectorRegistry, Metric, generate_latest, multiprocess
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from fleet.toggles.queries import list_toggles
+from runbooks.alerts.models import Alert
+from runbooks.alerts.queries import UNRESOLVED, list_alerts
+from runbooks.notifications.models import Notification
+from trust.actors import SYSTEM
+
+
+class _StateCollector(Collector):
+    def collect(self) -> Iterator[Metric]:
+        unresolved = list_alerts(SYSTEM, status=UNRESOLVED).order_by()
+        counts = dict(unresolved.values_list("severity").annotate(Count("id")))
+        alerts = GaugeMetricFamily(
+            "sandwatch_open_alerts", "Unresolved alerts.", labels=["severity"]
+        )
+        for severity in Alert.Severity.values:
+            alerts.add_metric([severity], counts.get(severity, 0))
+        yield alerts
+        yield GaugeMetricFamily(
+            "sandwatch_toggles_in_force",
+            "Toggles that have not been lifted.",
+            list_toggles(SYSTEM, in_force=True).count(),
+        )
+        yield GaugeMetricFamily(
+            "sandwatch_notifications_waiting",
+            "Messages in the outbox.",
+            Notification.objects.exclude(due_at=None).count(),
+        )
+
+
+def render_metrics() -> bytes:
+    registry = CollectorRegistry()
+    if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
+        multiprocess.MultiProcessCollector(registry)
+    else:
+        registry.register(REGISTRY)
+    registry.register(_StateCollector())
+    return generate_latest(registry)

@@ -1,0 +1,59 @@
+"""Adds the routes that bypass Django to the OpenAPI document."""
+
+import inspect
+from http import HTTPStatus
+from typing import Any
+
+import msgspec
+
+from console.server.routes import ROUTES
+from trust.http.inbound import Route
+
+Document = dict[str, Any]
+# Keeps these names apart from the serializers' in the document's one namespace.
+_PREFIX = "Wire"
+
+
+def add_plain_routes(result: Document, **_: Any) -> Document:
+    components = result.setdefault("components", {}).setdefault("schemas", {})
+    for route in ROUTES:
+        operations = result["paths"].setdefault(route.path, {})
+        operations[route.method.lower()] = _operation(route, components)
+    return result
+
+
+def _operation(route: Route, components: Document) -> Document:
+    in_path = [{"name": name, "in": "path", "required": True} for name in route.pattern.groupindex]
+    in_query = [{"name": n, "in": "query", "description": text} for n, text in route.query.items()]
+    words = [route.method.lower(), *route.path.replace("{", "").replace("}", "").split("/")]
+    operation: Document = {
+        "operationId": "_".join(filter(None, words)),
+        "description": inspect.getdoc(route.handler) or "",
+        "tags": [route.tag],
+        "parameters": [{**place, "schema": {"type": "string"}} for place in (*in_path, *in_query)],
+        "security": [{"bearer": []}] if route.needs_token else [],
+        "responses": {
+            str(status): _answer(status, answer, components)
+            for status, answer in route.answers.items()
+        },
+    }
+    if route.takes:
+        content = {media: _content(shape, components) for media, shape in route.takes.items()}
+        operation["requestBody"] = {"content": content}
+    return operation
+
+
+def _answer(status: int, answer: Any, components: Document) -> Document:
+    if isinstance(answer, str):
+        return {"description": answer}
+    content = {"application/json": _content(answer, components)}
+    return {"description": HTTPStatus(status).phrase, "content": content}
+
+
+def _content(shape: Any, components: Document) -> Document:
+    if shape is bytes:
+        return {}
+    template = f"#/components/schemas/{_PREFIX}{{name}}"
+    (schema,), named = msgspec.json.schema_components([shape], ref_template=template)
+    components.update({f"{_PREFIX}{name}": part for name, part in named.items()})
+    return {"schema": schema}
