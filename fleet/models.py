@@ -1,16 +1,10 @@
 """Where Django finds this package's models."""
 
-from fleet.runners.models import Lease, Receipt, Runner
-from fleet.states.models import Fleet, IssuingLock, KnownState, Placement
-from fleet.toggles.models import Toggle
-
-__all__ = [
-    "Fleet",
-    "IssuingLock",
-    "KnownState",
-    "Lease",
-    "Placement",
-    "Receipt",
-    "Runner",
-    "Toggle",
-]
+import fleet.bundles.models
+import fleet.deploys.models
+import fleet.grants.models
+import fleet.opa.models
+import fleet.reviews.models
+import fleet.runners.models
+import fleet.states.models
+import fleet.toggles.models  # noqa: F401

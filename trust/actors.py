@@ -24,6 +24,8 @@ class Right(Enum):
     VIEW = "see events, alerts and the fleet"
     READ_AUDIT = "read the audit log"
     RESPOND = "handle alerts and set toggles"
+    CHANGE_POLICY = "write, deploy and roll back policy"
+    APPROVE = "approve changes and review exceptions"
     ADMINISTER = "manage people, tokens and channels"
     SEND_EVENTS = "send events"
     TAKE_CONTROL = "take part in the control protocol"
@@ -31,10 +33,10 @@ class Right(Enum):
 
 _ROLE_RIGHTS = {
     Role.VIEWER: {Right.VIEW},
-    Role.RESPONDER: {Right.VIEW, Right.READ_AUDIT, Right.RESPOND},
-    Role.APPROVER: {Right.VIEW, Right.READ_AUDIT},
+    Role.RESPONDER: {Right.VIEW, Right.READ_AUDIT, Right.RESPOND, Right.CHANGE_POLICY},
+    Role.APPROVER: {Right.VIEW, Right.READ_AUDIT, Right.APPROVE},
     Role.AUDITOR: {Right.VIEW, Right.READ_AUDIT},
-    Role.ADMIN: {Right.VIEW, Right.READ_AUDIT, Right.RESPOND, Right.ADMINISTER},
+    Role.ADMIN: set(Right) - {Right.SEND_EVENTS, Right.TAKE_CONTROL},
 }
 _MACHINE_RIGHTS = {
     "runner": {Right.SEND_EVENTS, Right.TAKE_CONTROL},
