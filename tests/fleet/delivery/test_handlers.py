@@ -4,7 +4,7 @@ import pytest
 import requests
 from prometheus_client import REGISTRY
 
-from fleet.models import Lease
+from fleet.runners.models import Lease
 from fleet.states import issuing
 from fleet.toggles.actions import lift_toggle
 from fleet.toggles.queries import rollout

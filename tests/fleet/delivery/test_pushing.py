@@ -2,7 +2,7 @@ import msgspec
 import pytest
 from prometheus_client import REGISTRY
 
-from fleet.models import Fleet
+from fleet.states.models import Fleet
 from sandwatch.control.messages import CONFIRM_PATH, POLL_PATH, PROOF_HEADER, proof
 from sandwatch.control.state import state_hash
 from sandwatch.signatures import Signed

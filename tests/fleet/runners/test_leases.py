@@ -2,7 +2,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from fleet.models import Runner
+from fleet.runners.models import Runner
 from fleet.runners.queries import list_runners
 from fleet.tasks import sweep
 from fleet.toggles.queries import rollout

@@ -4,8 +4,10 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from django.utils import timezone
 
-from fleet.models import Fleet, KnownState, Lease, Placement, Receipt, Runner, Toggle
+from fleet.runners.models import Lease, Receipt, Runner
+from fleet.states.models import Fleet, KnownState, Placement
 from fleet.toggles.actions import lift_toggle
+from fleet.toggles.models import Toggle
 from sandwatch.control.messages import POLL_PATH
 from sandwatch.signatures import certify
 from tests.support.control import HandRunner, disable, signed_state, wait_until_confirmed

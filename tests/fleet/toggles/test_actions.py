@@ -7,9 +7,10 @@ import pytest
 from django.db import connection, transaction
 from django.utils import timezone
 
-from fleet.models import Fleet, Toggle
 from fleet.states.issuing import ensure_fleet
+from fleet.states.models import Fleet
 from fleet.toggles.actions import lift_toggle, set_toggle
+from fleet.toggles.models import Toggle
 from fleet.toggles.queries import Reach, containment_reasons, list_toggles, reach
 from sandwatch.control.state import verify_state
 from sandwatch.signatures import Signed

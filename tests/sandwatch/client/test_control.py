@@ -6,8 +6,9 @@ import requests
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from msgspec.structs import replace
 
-from fleet.models import Fleet, Lease
+from fleet.runners.models import Lease
 from fleet.runners.queries import list_runners
+from fleet.states.models import Fleet
 from fleet.toggles.actions import lift_toggle
 from fleet.toggles.queries import rollout
 from sandwatch.client import Client

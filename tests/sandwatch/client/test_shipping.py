@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from fleet.models import Lease
+from fleet.runners.models import Lease
 from ingest.store.interface import Filter
 from sandwatch.client.shipper import EVENTS_PATH
 from tests.support.control import disable, runner_token, wait_until_confirmed
