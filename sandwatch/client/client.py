@@ -3,6 +3,7 @@
 import atexit
 import os
 import threading
+from datetime import UTC, datetime
 from typing import Self
 
 from sandwatch.client import options
@@ -73,7 +74,10 @@ class Client:
         worker = self._own_worker()
         held, identity = worker.keeper.held, worker.keeper.identity
         call = Call(
-            tool=as_text(tool), tenant=as_text(tenant), runner=identity.runner if identity else ""
+            time=datetime.now(UTC),
+            tool=as_text(tool),
+            tenant=as_text(tenant),
+            runner=identity.runner if identity else "",
         )
         verdict = decide(held.state, call) if held else self._without_state
         if verdict.allowed and host_denial:

@@ -1,1 +1,1 @@
-"""Deciding whether a call may run."""
+"""Bundles, the changes between them, and deciding whether a call may run."""
