@@ -5,12 +5,14 @@ from celery import shared_task
 from fleet import metrics
 from fleet.runners.queries import Status, list_runners
 from fleet.runners.sweeping import end_lapsed_leases, forget_departed
+from fleet.toggles.actions import expire_toggles
 from fleet.toggles.queries import list_toggles
 from trust.actors import SYSTEM
 
 
 @shared_task
 def sweep() -> None:
+    expire_toggles()
     end_lapsed_leases()
     forget_departed()
     _measure()

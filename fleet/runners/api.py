@@ -18,6 +18,8 @@ class RunnerSerializer(serializers.Serializer[RunnerSummary]):
     confirmed_revision = serializers.IntegerField(allow_null=True)
     desired_revision = serializers.IntegerField(allow_null=True)
     error = serializers.CharField()
+    enforces = serializers.ListField(child=serializers.CharField(), help_text="Kinds of toggle.")
+    not_enforcing = serializers.BooleanField(help_text="It broke a toggle that it had confirmed.")
     dropped = serializers.IntegerField(help_text="Events that it says it had to drop.")
     last_seen = serializers.DateTimeField()
 

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from django.db import models
@@ -41,8 +42,11 @@ class Lease(models.Model):
     instance = models.CharField(max_length=64)
     token = models.ForeignKey(Token, on_delete=models.PROTECT)
     enforces = models.JSONField(default=list)
+    # An OPA, which is sent bundles and never the fingerprint key.
+    is_opa = models.BooleanField(default=False)
     # Its control URL and key, encrypted; empty if it only polls.
     control = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
     renewed_at = models.DateTimeField(default=timezone.now)
     # The highest that it has applied in full; 0 if none.
     confirmed_revision = models.BigIntegerField(default=0)
@@ -59,6 +63,14 @@ class Lease(models.Model):
 
     def is_live(self, now: datetime) -> bool:
         return now < self.renewed_at + LEASE
+
+    def gap(self, toggle: Toggle) -> str:
+        """Why this process cannot enforce the toggle; empty if it can."""
+        if toggle.kind not in self.enforces:
+            return f"This runner does not enforce {toggle.kind}."
+        if self.is_opa and toggle.names_a_secret:
+            return "OPA cannot match a value that is kept only redacted."
+        return ""
 
 
 class Receipt(models.Model):
@@ -82,3 +94,32 @@ class Receipt(models.Model):
 
     def __str__(self) -> str:
         return f"{self.runner} on toggle {self.toggle_id}"
+
+
+class Breach(models.Model):
+    """Calls that a runner allowed against a toggle which it had confirmed."""
+
+    toggle = models.ForeignKey(Toggle, on_delete=models.PROTECT, related_name="breaches")
+    fleet = models.CharField(max_length=128)
+    runner = models.CharField(max_length=128)
+    calls = models.BigIntegerField(default=0)
+    # In event time.
+    first_at = models.DateTimeField()
+    last_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["toggle", "fleet", "runner"], name="one_breach")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.runner} against toggle {self.toggle_id}"
+
+    @property
+    def summary(self) -> str:
+        calls = "1 call" if self.calls == 1 else f"{self.calls:,} calls"
+        return f"Not enforcing: it allowed {calls} after confirming this toggle."
+
+    def stands(self, leases: Sequence[Lease]) -> bool:
+        """A runner whose processes have all started since then is taken at its word again."""
+        return not leases or any(lease.created_at <= self.last_at for lease in leases)

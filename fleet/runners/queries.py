@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
-from fleet.runners.models import Lease, Runner
+from fleet.runners.models import LEASE, Breach, Lease, Runner
 from ingest.senders import list_senders
 from trust.actors import Actor, Right
 from trust.scope import Scope
@@ -33,6 +34,18 @@ class RunnerSummary:
     dropped: int = 0
     # One for each of its processes.
     leases: tuple[Lease, ...] = ()
+    # It allowed a call against a toggle that it had confirmed, and that is still in force.
+    not_enforcing: bool = False
+
+    @property
+    def enforces(self) -> list[str]:
+        """The kinds of toggle that all of its processes can enforce."""
+        kinds = [set(lease.enforces) for lease in self.leases]
+        return sorted(set.intersection(*kinds)) if kinds else []
+
+    @property
+    def is_opa(self) -> bool:
+        return any(lease.is_opa for lease in self.leases)
 
     @property
     def confirmed_revision(self) -> int | None:
@@ -63,8 +76,13 @@ def runners_serving(scope: Scope, *, fleet: str = "", name: str = "") -> list[Ru
     runners = {
         (runner.fleet.name, runner.name): _summary(runner, now)
         for runner in rows
-        if runner.tenants is None or any(map(scope.covers, runner.tenants))
+        if _serves(scope, runner.tenants)
     }
+    seen = Q(toggle__tenant__in=["", *scope.tenants]) if scope.tenants is not None else Q()
+    for breach in Breach.objects.filter(seen, toggle__lifted_at=None):
+        key = (breach.fleet, breach.runner)
+        if key in runners and breach.stands(runners[key].leases):
+            runners[key] = replace(runners[key], not_enforcing=True)
     for sender in list_senders(scope):
         key = (sender.fleet, sender.runner or sender.sender)
         if fleet in ("", key[0]) and name in ("", key[1]):
@@ -73,6 +91,17 @@ def runners_serving(scope: Scope, *, fleet: str = "", name: str = "") -> list[Ru
             )
             runners[key] = replace(known, dropped=known.dropped + sender.dropped)
     return [runners[key] for key in sorted(runners)]
+
+
+def count_live(scope: Scope, *, fleet: str = "", name: str = "") -> int:
+    live = Lease.objects.filter(runner=OuterRef("pk"), renewed_at__gt=timezone.now() - LEASE)
+    named = {column: value for column, value in {"fleet": fleet, "name": name}.items() if value}
+    rows = Runner.objects.filter(Exists(live), **named).values_list("tenants", flat=True)
+    return sum(_serves(scope, tenants) for tenants in rows)
+
+
+def _serves(scope: Scope, tenants: list[str] | None) -> bool:
+    return tenants is None or any(map(scope.covers, tenants))
 
 
 def _summary(runner: Runner, now: datetime) -> RunnerSummary:

@@ -52,10 +52,10 @@ def _receipt(advance: Advance, placement: Placement) -> Receipt | None:
     lift = lift_revision is not None and lift_revision <= revision
     changed_in = lift_revision if lift and lift_revision else placement.set_revision
     concerned = (
-        toggle.kind in lease.enforces
+        not lease.gap(toggle)
         and toggle.runner in ("", runner.name)
         and (not toggle.tenant or Scope.of(runner.tenants).covers(toggle.tenant))
-        and (toggle.in_force or runner.created_at <= toggle.changed_at)
+        and (not toggle.lifted or runner.created_at <= toggle.changed_at)
     )
     if not (concerned and advance.previous < changed_in <= revision):
         return None

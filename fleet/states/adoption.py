@@ -2,18 +2,16 @@
 
 import logging
 
-from fleet.states.issuing import issue, issue_for, lock_states
+from fleet.states.issuing import issue, lock_states
 from fleet.states.models import Fleet, KnownState
-from fleet.toggles.actions import record_toggle
-from fleet.toggles.models import IDENTITY, Toggle
+from fleet.toggles.adopting import adopt_toggles
+from fleet.toggles.models import Toggle
 from sandwatch.control.state import StateRefused, VerifiedState, verify_state
 from sandwatch.signatures import Signed
 from trust import keys
 from trust.actors import Actor
 from trust.audit.log import record
 from trust.errors import Conflict
-
-ADOPTED_REASON = "Adopted from a signed state of which this console had no record."
 
 logger = logging.getLogger(__name__)
 
@@ -38,16 +36,7 @@ def _adopt(runner: Actor, presented: VerifiedState) -> None:
     if presented.unknown_fields or {t.kind for t in state.toggles} - {*Toggle.Kind.values}:
         # The next state would silently take these restrictions off the runner.
         raise Conflict("This runner holds a state from a later Sandwatch; upgrade the console.")
-    adopted = []
-    for restriction in state.toggles:
-        identity = {name: getattr(restriction, name) for name in IDENTITY}
-        same = Toggle.objects.filter(lifted_at=None, **identity)
-        if not (same | Toggle.objects.filter(uid=restriction.id)).exists():
-            toggle = Toggle(uid=restriction.id, reason=ADOPTED_REASON, **identity)
-            toggle.created_by = runner.label
-            toggle.save()
-            adopted.append(toggle)
-    issue_for(adopted)
+    adopt_toggles(runner, state.toggles)
     fleet = Fleet.objects.get(name=state.fleet)
     if fleet.revision <= state.revision:
         # The runner would refuse anything lower.
@@ -57,5 +46,3 @@ def _adopt(runner: Actor, presented: VerifiedState) -> None:
         hash=presented.hash, fleet=fleet, revision=state.revision, adopted=True
     )
     record(runner, "state.adopted", fleet.name, revision=state.revision, hash=presented.hash)
-    for toggle in adopted:
-        record_toggle(runner, "toggle.adopted", toggle, toggle.reason)

@@ -1,60 +1,117 @@
 """Setting and lifting toggles."""
 
+from datetime import datetime, timedelta
+from typing import Unpack
+
 from django.db import transaction
 from django.utils import timezone
 
+from fleet.reviews.actions import record_exception
 from fleet.states.issuing import issue_for, lock_states
-from fleet.toggles.drafts import draft_toggle
-from fleet.toggles.models import Toggle
+from fleet.toggles.drafts import ToggleTerms, draft_toggle
+from fleet.toggles.models import IDENTITY, Rotation, Toggle
 from fleet.toggles.queries import get_toggle
-from trust.actors import Actor, Right
+from trust.actors import SYSTEM, Actor, Right
 from trust.audit.log import record
 from trust.errors import Invalid
 from trust.text import redacted_note
+
+# The times of a double click, and its expiries, differ by less than this.
+SAME_CLICK = timedelta(minutes=1)
+# The later these are, the more a toggle stops. None is the latest.
+_TIMES = ("expires_at", "started_before")
 
 
 def set_toggle(
     actor: Actor,
     *,
     kind: str,
-    target: str,
     reason: str,
-    fleet: str = "",
-    tenant: str = "",
-    runner: str = "",
+    expires_at: datetime | None = None,
+    confirmed: bool = False,
     alert_id: int | None = None,
+    **terms: Unpack[ToggleTerms],
 ) -> tuple[Toggle, bool]:
-    """Return the toggle, and False if the same one was in force already."""
-    actor.require(Right.RESPOND, tenant=tenant)
-    toggle = draft_toggle(kind=kind, target=target, fleet=fleet, tenant=tenant, runner=runner)
+    """Return the toggle, and False if the same one was in force already, for at least as long."""
+    actor.require(Right.RESPOND)
+    toggle = draft_toggle(kind, **terms)
+    actor.require(Right.RESPOND, tenant=toggle.tenant)
+    toggle.alert_id, toggle.created_by, toggle.expires_at = alert_id, actor.label, expires_at
     toggle.reason = redacted_note("reason", reason)
     if not toggle.reason:
         raise Invalid("Give a reason for the toggle.")
+    if expires_at and expires_at <= timezone.now():
+        raise Invalid("The expiry is in the past.")
+    if toggle.spec.needs_confirmation and not confirmed:
+        raise Invalid(f'{toggle.spec.warning} Confirm it first (in the API, "confirmed": true).')
+    if kind == Toggle.Kind.INVALIDATE_SESSIONS and not toggle.session:
+        toggle.started_before = toggle.created_at
     with transaction.atomic():
         lock_states()
-        if same := Toggle.objects.filter(lifted_at=None, **toggle.identity).first():
-            return same, False
-        toggle.alert_id, toggle.created_by = alert_id, actor.label
-        toggle.save()
-        issue_for([toggle])
-        record_toggle(actor, "toggle.set", toggle, toggle.reason)
-    return toggle, True
+        standing = put_in_force(actor, toggle)
+        if standing is toggle:
+            if toggle.reaches_runners:
+                issue_for([toggle])
+            else:
+                Rotation.objects.create(toggle=toggle)
+            record_toggle(actor, "toggle.set", toggle, toggle.reason)
+    return standing, standing is toggle
+
+
+def put_in_force(actor: Actor, toggle: Toggle) -> Toggle:
+    """Save it, or return the same one if that does as much. The caller locks and issues states."""
+    same = Toggle.objects.filter(lifted_at=None, digest=toggle.identity_digest()).first()
+    if same and same.in_force:
+        times = {name: (getattr(same, name), getattr(toggle, name)) for name in _TIMES}
+        if not any(old and (not new or new > old + SAME_CLICK) for old, new in times.values()):
+            return same
+        # Runners confirmed the earlier times, so the later ones need a toggle of their own.
+        for name, (old, new) in times.items():
+            setattr(toggle, name, old and new and max(old, new))
+        end_toggle(actor, same, "toggle.replaced", "Replaced by one that reaches further.")
+    elif same:
+        _expire(same)
+    toggle.save()
+    return toggle
 
 
 def lift_toggle(actor: Actor, toggle_id: int, *, reason: str = "") -> Toggle:
-    """Lifting a lifted toggle changes nothing."""
+    """Lifting a lifted toggle changes nothing. Lifting a rotation stops further attempts at it."""
     actor.require(Right.RESPOND)
     reason = redacted_note("reason", reason)
     with transaction.atomic():
         lock_states()
         toggle = get_toggle(actor, toggle_id)
         if toggle.in_force:
-            toggle.lifted_by, toggle.lifted_at = actor.label, timezone.now()
-            toggle.lift_reason = reason
-            toggle.save()
-            issue_for([toggle])
-            record_toggle(actor, "toggle.lifted", toggle, reason)
+            waiting = Rotation.objects.filter(toggle=toggle, status=Rotation.Status.PENDING)
+            waiting.update(status=Rotation.Status.CANCELLED, due_at=None)
+            end_toggle(actor, toggle, "toggle.lifted", reason)
+            if toggle.reaches_runners:
+                issue_for([toggle])
+            summary = f"Lifted: {toggle.description}. {reason}".strip()
+            record_exception(actor, "toggle_lifted", str(toggle.pk), summary, tenant=toggle.tenant)
     return toggle
+
+
+def expire_toggles() -> None:
+    """Runners have ended these already, by their own clocks."""
+    due = Toggle.objects.filter(lifted_at=None, expires_at__lte=timezone.now())
+    if due.exists():
+        with transaction.atomic():
+            lock_states()
+            expired = list(due)
+            for toggle in expired:
+                _expire(toggle)
+            issue_for(expired)
+
+
+def end_toggle(
+    actor: Actor, toggle: Toggle, action: str, reason: str, at: datetime | None = None
+) -> None:
+    toggle.lifted_by, toggle.lifted_at = actor.label, at or timezone.now()
+    toggle.lift_reason = reason
+    toggle.save()
+    record_toggle(actor, action, toggle, reason)
 
 
 def record_toggle(actor: Actor, action: str, toggle: Toggle, reason: str) -> None:
@@ -62,12 +119,13 @@ def record_toggle(actor: Actor, action: str, toggle: Toggle, reason: str) -> Non
         actor,
         action,
         toggle.description,
-        tenant=toggle.tenant,
         id=toggle.pk,
-        kind=toggle.kind,
-        target=toggle.target,
-        fleet=toggle.fleet,
-        runner=toggle.runner,
+        **{name: getattr(toggle, name) for name in IDENTITY},
+        expires_at=toggle.expires_at,
         alert_id=toggle.alert_id,
         reason=reason,
     )
+
+
+def _expire(toggle: Toggle) -> None:
+    end_toggle(SYSTEM, toggle, "toggle.expired", "Expired.", at=toggle.expires_at)

@@ -7,9 +7,11 @@ from rest_framework.response import Response
 from fleet.runners.api import RunnerSerializer
 from fleet.runners.queries import Status
 from fleet.toggles.actions import lift_toggle, set_toggle
-from fleet.toggles.models import Toggle
+from fleet.toggles.kinds import KINDS, NEEDS_CONFIRMATION
+from fleet.toggles.models import IDENTITY, Rotation, Toggle
 from fleet.toggles.progress import Progress, Rollout
-from fleet.toggles.queries import get_toggle, list_toggles, rollout
+from fleet.toggles.queries import get_toggle, list_toggles, reach, rollout
+from fleet.toggles.reaching import Reach
 from trust.api.views import ActorViewSet, validated
 
 
@@ -20,8 +22,8 @@ class ToggleSerializer(serializers.ModelSerializer[Toggle]):
     class Meta:
         model = Toggle
         fields = (
-            *("id", "kind", "target", "description", "reason", "fleet", "tenant", "runner"),
-            *("alert_id", "in_force", "created_by", "created_at"),
+            *("id", *IDENTITY, "description", "reason"),
+            *("alert_id", "in_force", "created_by", "created_at", "expires_at"),
             *("lifted_by", "lifted_at", "lift_reason"),
         )
 
@@ -34,6 +36,14 @@ class ProgressSerializer(serializers.Serializer[Progress]):
     when = serializers.DateTimeField(allow_null=True)
     cut = serializers.CharField()
     error = serializers.CharField()
+    unsupported = serializers.BooleanField(help_text="Failed, as it cannot enforce this toggle.")
+    not_enforcing = serializers.BooleanField(help_text="Failed, as it allowed a forbidden call.")
+
+
+class RotationSerializer(serializers.ModelSerializer[Rotation]):
+    class Meta:
+        model = Rotation
+        fields = ("status", "attempts", "due_at", "detail")
 
 
 class RolloutSerializer(serializers.Serializer[Rollout]):
@@ -43,6 +53,7 @@ class RolloutSerializer(serializers.Serializer[Rollout]):
     failed = serializers.IntegerField()
     departed = ProgressSerializer(many=True)
     events_only = RunnerSerializer(many=True)
+    rotation = RotationSerializer(allow_null=True)
 
 
 class ToggleDetailSerializer(ToggleSerializer, RolloutSerializer):
@@ -52,14 +63,32 @@ class ToggleDetailSerializer(ToggleSerializer, RolloutSerializer):
         fields = (*ToggleSerializer.Meta.fields, *RolloutSerializer().fields)
 
 
-class NewToggleSerializer(serializers.Serializer[None]):
-    kind = serializers.CharField(help_text=f"One of {', '.join(Toggle.Kind.values)}.")
-    target = serializers.CharField(help_text="The tool's name, as in events.")
-    reason = serializers.CharField()
+class TermsSerializer(serializers.Serializer[None]):
+    kind = serializers.CharField(help_text=f"One of {', '.join(KINDS)}.")
     # Blank is refused: an unset variable in a script must not widen a toggle to everything.
+    target = serializers.CharField(required=False, help_text="A tool, host or fingerprint.")
+    roles = serializers.ListField(child=serializers.CharField(), required=False)
+    limit = serializers.IntegerField(required=False, help_text="Calls or bytes a minute.")
+    session = serializers.CharField(required=False)
+    user = serializers.CharField(required=False)
     fleet = serializers.CharField(required=False)
     tenant = serializers.CharField(required=False)
     runner = serializers.CharField(required=False)
+
+
+class NewToggleSerializer(TermsSerializer):
+    reason = serializers.CharField()
+    expires_at = serializers.DateTimeField(required=False, allow_null=True)
+    confirmed = serializers.BooleanField(
+        required=False, help_text=f"Needed for {', '.join(sorted(NEEDS_CONFIRMATION))}."
+    )
+
+
+class ReachSerializer(serializers.Serializer[Reach]):
+    runners = serializers.IntegerField(help_text="Live now.")
+    calls = serializers.IntegerField(help_text="In the last hour, as are the others.")
+    sessions = serializers.IntegerField()
+    tenants = serializers.IntegerField()
 
 
 class LiftSerializer(serializers.Serializer[None]):
@@ -95,6 +124,13 @@ class ToggleViewSet(ActorViewSet[Toggle]):
         toggle = get_toggle(self.actor, int(pk))
         standing = RolloutSerializer(rollout(self.actor, toggle))
         return Response({**ToggleSerializer(toggle).data, **standing.data})
+
+    @extend_schema(request=TermsSerializer, responses=ReachSerializer)
+    @action(detail=False, methods=["post"])
+    def reach(self, request: Request) -> Response:
+        """What such a toggle would touch. It changes nothing."""
+        terms = validated(TermsSerializer, request.data)
+        return Response(ReachSerializer(reach(self.actor, **terms)).data)
 
     @extend_schema(request=LiftSerializer)
     @action(detail=True, methods=["post"])

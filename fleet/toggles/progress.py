@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from fleet.runners.models import Receipt
+from fleet.runners.models import Breach, Receipt
 from fleet.runners.queries import RunnerSummary, Status
-from fleet.toggles.models import Toggle
+from fleet.toggles.models import Rotation, Toggle
 
 ProgressState = Literal["pending", "confirmed", "failed"]
 
@@ -23,6 +23,9 @@ class Progress:
     when: datetime | None
     cut: str
     error: str
+    # Two of the ways to have failed: it cannot enforce this, or it confirmed and did not.
+    unsupported: bool = False
+    not_enforcing: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +36,8 @@ class Rollout:
     runners: list[Progress]
     departed: list[Progress]
     events_only: list[RunnerSummary]
+    # Set for a rotation, in which no runner takes part.
+    rotation: Rotation | None = None
 
     @property
     def total(self) -> int:
@@ -53,6 +58,8 @@ class Rollout:
     @property
     def complete(self) -> bool:
         """A change that no runner has confirmed is not applied."""
+        if self.rotation:
+            return self.rotation.status == Rotation.Status.REVOKED
         return 0 < self.confirmed == self.total
 
     def _count(self, state: ProgressState) -> int:
@@ -60,19 +67,27 @@ class Rollout:
 
 
 def progress(
-    toggle: Toggle, runner: RunnerSummary, revision: int, receipts: Sequence[Receipt]
+    toggle: Toggle,
+    runner: RunnerSummary,
+    revision: int,
+    receipts: Sequence[Receipt],
+    breach: Breach | None,
 ) -> Progress:
     """`revision` is the first of the runner's fleet to hold the change."""
     leases = runner.leases
     behind = [lease for lease in leases if lease.confirmed_revision < revision]
     state: ProgressState = "pending"
     when, error = None, ""
-    if toggle.in_force and any(toggle.kind not in lease.enforces for lease in leases):
-        state, error = "failed", f"This runner does not enforce {toggle.kind}."
+    gaps = [] if toggle.lifted else [gap for lease in leases if (gap := lease.gap(toggle))]
+    not_enforcing = False
+    if gaps:
+        state, error = "failed", gaps[0]
+    elif breach and not toggle.lifted and breach.stands(leases):
+        state, when, error, not_enforcing = "failed", breach.last_at, breach.summary, True
     elif failed := [lease for lease in behind if lease.failed_revision >= revision]:
         state, when, error = "failed", failed[0].reported_at, failed[0].error
-    elif not behind and (leases or any(r.lift != toggle.in_force for r in receipts)):
-        times = [receipt.created_at for receipt in receipts if receipt.lift != toggle.in_force]
+    elif not behind and (leases or any(r.lift == toggle.lifted for r in receipts)):
+        times = [receipt.created_at for receipt in receipts if receipt.lift == toggle.lifted]
         state, when = "confirmed", max(times) if times else leases[0].reported_at
     return Progress(
         name=runner.name,
@@ -83,4 +98,6 @@ def progress(
         when=when,
         cut="; ".join(receipt.cut for receipt in receipts if receipt.cut),
         error=error,
+        unsupported=bool(gaps),
+        not_enforcing=not_enforcing,
     )

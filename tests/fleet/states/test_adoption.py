@@ -44,7 +44,7 @@ def test_a_restored_console_adopts_the_toggles_that_it_lost(console):
     wait_until_confirmed(adopted)
     assert not any(client.check("shell", tenant="acme") for client in clients)
     actions = AuditEntry.objects.filter(action__endswith="adopted").order_by("id")
-    assert [entry.action for entry in actions] == ["state.adopted", "toggle.adopted"]
+    assert [entry.action for entry in actions] == ["toggle.adopted", "state.adopted"]
     wait_until_confirmed(lift_toggle(SYSTEM, adopted.pk))
     assert all(client.check("shell", tenant="acme") for client in clients)
 
