@@ -1,0 +1,1 @@
+"""Policy bundles, kept as immutable signed versions."""

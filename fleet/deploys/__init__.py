@@ -1,0 +1,1 @@
+"""Putting versions in force: replay, approval, promotion and rollback."""

@@ -1,0 +1,1 @@
+"""Break-glass: wider rights for a short time, with a full record."""

@@ -1,0 +1,1 @@
+"""What one person widened alone, until a second has looked at it."""

@@ -1,0 +1,40 @@
+from django.db import models
+from django.utils import timezone
+
+
+class ExceptionRecord(models.Model):
+    """Something that one person widened alone. It is open until someone else reviews it."""
+
+    class Kind(models.TextChoices):
+        TOGGLE_LIFTED = "toggle_lifted", "A toggle was lifted"
+        ROLLBACK = "rollback", "A rollback reopened something"
+        DEPLOY_ALONE = "deploy_alone", "A deploy was made under break-glass"
+        BREAK_GLASS = "break_glass", "Break-glass was used"
+
+    class Outcome(models.TextChoices):
+        RATIFIED = "ratified"
+        OBJECTED = "objected"
+        REVERTED = "reverted"
+
+    kind = models.CharField(max_length=32, choices=Kind)
+    # The id of the toggle, deploy or grant.
+    subject = models.TextField()
+    summary = models.TextField()
+    tenant = models.CharField(max_length=256, blank=True)
+    actor = models.CharField(max_length=140)
+    # Others who cannot review it, such as the authors of what was deployed.
+    involved = models.JSONField(default=list)
+    created_at = models.DateTimeField(default=timezone.now)
+    # A grant cannot be reviewed while it is still in use.
+    reviewable_at = models.DateTimeField(default=timezone.now)
+    outcome = models.CharField(max_length=16, choices=Outcome, blank=True)
+    reviewed_by = models.CharField(max_length=140, blank=True)
+    reviewed_at = models.DateTimeField(null=True, blank=True)
+    note = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return self.summary
+
+    @property
+    def open(self) -> bool:
+        return self.reviewed_at is None

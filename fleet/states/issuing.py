@@ -1,15 +1,17 @@
 """Signing a fleet's next state, in the transaction of the change that calls for it."""
 
 from collections.abc import Iterable
+from typing import cast
 
 import msgspec
 from django.db import transaction
 from django.dispatch import Signal
 from django.utils import timezone
 
+from fleet.grants.models import Grant
 from fleet.states.models import Fleet, IssuingLock, KnownState, Placement
 from fleet.toggles.models import Toggle
-from sandwatch.control.state import STATE_TYPE, State, state_hash
+from sandwatch.control.state import STATE_TYPE, Mode, State, state_hash
 from trust import keys
 
 # Sent after the commit, in the process that made it.
@@ -21,20 +23,28 @@ def lock_states() -> None:
     IssuingLock.objects.select_for_update().get_or_create(pk=1)
 
 
-def issue_for(toggles: Iterable[Toggle]) -> None:
-    """Issue a state for each fleet that these toggles reach."""
-    names = {toggle.fleet for toggle in toggles}
+def issue_for(changed: Iterable[Toggle | Grant]) -> None:
+    """Issue a state for each fleet that these toggles or grants reach."""
+    names = {each.fleet for each in changed}
     for fleet in Fleet.objects.all() if "" in names else Fleet.objects.filter(name__in=names):
         issue(fleet)
 
 
 def issue(fleet: Fleet) -> None:
-    toggles = list(Toggle.objects.filter(lifted_at=None, fleet__in=("", fleet.name)).order_by("id"))
+    here = {"fleet__in": ("", fleet.name)}
+    standing = Toggle.objects.filter(lifted_at=None, **here).order_by("id")
+    toggles = [toggle for toggle in standing if toggle.reaches_runners]
+    grants = Grant.objects.filter(
+        kind=Grant.Kind.SANDBOX, revoked_at=None, expires_at__gt=timezone.now(), **here
+    )
     fleet.revision = max(fleet.revision + 1, int(timezone.now().timestamp() * 1000))
     state = State(
         fleet=fleet.name,
         revision=fleet.revision,
         toggles=tuple(toggle.restriction for toggle in toggles),
+        policy=fleet.version.policy if fleet.version else None,
+        mode=cast(Mode, str(fleet.mode)),
+        grants=tuple(grant.for_runners for grant in grants.order_by("id")),
     )
     signed = keys.signer("state").sign(STATE_TYPE, msgspec.json.encode(state))
     fleet.hash, fleet.signed = state_hash(signed), msgspec.json.encode(signed).decode()

@@ -1,7 +1,14 @@
 from django.db import models
 from django.utils import timezone
 
+from fleet.bundles.models import Version
 from fleet.toggles.models import Toggle
+
+
+class Mode(models.TextChoices):
+    # Toggles are enforced; what the bundle would deny is only recorded.
+    OBSERVE = "observe"
+    ENFORCE = "enforce"
 
 
 class IssuingLock(models.Model):
@@ -19,6 +26,11 @@ class Fleet(models.Model):
     """A named group of runners, with its current state. It appears when the first one enrols."""
 
     name = models.CharField(max_length=128, primary_key=True)
+    # What its latest deploy put in force.
+    version = models.ForeignKey(
+        Version, null=True, blank=True, on_delete=models.PROTECT, related_name="fleets"
+    )
+    mode = models.CharField(max_length=16, choices=Mode, default=Mode.OBSERVE)
     revision = models.BigIntegerField(default=0)
     hash = models.CharField(max_length=64)
     # The JSON that runners are sent.

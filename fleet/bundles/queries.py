@@ -1,0 +1,58 @@
+"""Versions, and who wrote what is in them."""
+
+import re
+
+from django.db.models import QuerySet
+
+from fleet.bundles.models import Version, bundle_of
+from sandwatch.policy.changes import Diff, compare
+from trust.actors import Actor, Right
+from trust.errors import NotFound
+
+_LABEL = re.compile(r"(?P<name>[\w.+-]{1,128})(@(?P<number>[0-9]{1,9}))?")
+
+
+def list_versions(actor: Actor, *, name: str = "") -> QuerySet[Version]:
+    """Newest first: the changelog of one bundle, or of all."""
+    actor.require(Right.VIEW)
+    versions = Version.objects.order_by("-id")
+    return versions.filter(name=name) if name else versions
+
+
+def get_version(actor: Actor, label: str) -> Version:
+    """`label` is such as `default@7`, or a bundle's name alone for its newest version."""
+    versions = list_versions(actor)
+    if not (parts := _LABEL.fullmatch(label)):
+        raise NotFound("A version is named like default@7.")
+    if parts["number"]:
+        versions = versions.filter(number=parts["number"])
+    if version := versions.filter(name=parts["name"]).first():
+        return version
+    raise NotFound(f"There is no version {label}.")
+
+
+def newest_version(name: str) -> Version | None:
+    return Version.objects.filter(name=name).order_by("-number").first()
+
+
+def changes_in(version: Version) -> Diff:
+    """What the version changed, against the one before it of the same bundle."""
+    earlier = Version.objects.filter(name=version.name, number__lt=version.number)
+    return compare(bundle_of(earlier.order_by("-number").first()), version.bundle)
+
+
+def authors(version: Version, base: Version | None) -> set[str]:
+    """Whoever wrote or pushed this content, or a widening in it that `base` lacks.
+
+    Otherwise a colleague's copy of one's work, or their small edit on top, would be approvable.
+    """
+    written = list(Version.objects.filter(hash=version.hash))
+    since = base.number if base and base.name == version.name else 0
+    widenings = _widenings(compare(bundle_of(base), version.bundle))
+    between = Version.objects.filter(name=version.name, number__range=(since + 1, version.number))
+    written += [step for step in between if widenings & _widenings(changes_in(step))]
+    return {name for each in written for name in (each.author, each.pushed_by)}
+
+
+def _widenings(diff: Diff) -> set[str]:
+    return {change.text for change in diff.changes if change.widening}
