@@ -2,6 +2,7 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
+import fleet.grants.models
 import fleet.toggles.models
 
 
@@ -14,9 +15,62 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="ExceptionRecord",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("toggle_lifted", "A toggle was lifted"),
+                            ("rollback", "A rollback reopened something"),
+                            ("deploy_alone", "A deploy was made under break-glass"),
+                            ("break_glass", "Break-glass was used"),
+                        ],
+                        max_length=32,
+                    ),
+                ),
+                ("subject", models.TextField()),
+                ("summary", models.TextField()),
+                ("tenant", models.CharField(blank=True, max_length=256)),
+                ("actor", models.CharField(max_length=140)),
+                ("involved", models.JSONField(default=list)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("reviewable_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "outcome",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("ratified", "Ratified"),
+                            ("objected", "Objected"),
+                            ("reverted", "Reverted"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("reviewed_by", models.CharField(blank=True, max_length=140)),
+                ("reviewed_at", models.DateTimeField(blank=True, null=True)),
+                ("note", models.TextField(blank=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Fleet",
             fields=[
                 ("name", models.CharField(max_length=128, primary_key=True, serialize=False)),
+                (
+                    "mode",
+                    models.CharField(
+                        choices=[("observe", "Observe"), ("enforce", "Enforce")],
+                        default="observe",
+                        max_length=16,
+                    ),
+                ),
                 ("revision", models.BigIntegerField(default=0)),
                 ("hash", models.CharField(max_length=64)),
                 ("signed", models.TextField()),
@@ -33,6 +87,194 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Deploy",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("deploy", "Deploy"),
+                            ("promote", "Promotion"),
+                            ("mode", "Change of mode"),
+                            ("rollback", "Rollback"),
+                            ("undo", "Undo"),
+                            ("take_back", "Widening taken back"),
+                            ("prompt", "Prompt rollback"),
+                            ("adopted", "Adopted from a runner"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting for approval"),
+                            ("applied", "Deployed"),
+                            ("rejected", "Rejected"),
+                            ("withdrawn", "Withdrawn"),
+                            ("void", "Void"),
+                        ],
+                        default="waiting",
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "mode",
+                    models.CharField(
+                        choices=[("observe", "Observe"), ("enforce", "Enforce")], max_length=16
+                    ),
+                ),
+                (
+                    "base_mode",
+                    models.CharField(
+                        choices=[("observe", "Observe"), ("enforce", "Enforce")], max_length=16
+                    ),
+                ),
+                ("summary", models.TextField()),
+                ("changes", models.JSONField(default=list)),
+                ("widening", models.BooleanField()),
+                ("replay_record", models.JSONField(blank=True, null=True)),
+                ("reason", models.TextField()),
+                ("alert_id", models.BigIntegerField(blank=True, db_index=True, null=True)),
+                ("requested_by", models.CharField(max_length=140)),
+                ("requested_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("applied_at", models.DateTimeField(blank=True, null=True)),
+                ("revision", models.BigIntegerField(default=0)),
+                ("closed_by", models.CharField(blank=True, max_length=140)),
+                ("closed_at", models.DateTimeField(blank=True, null=True)),
+                ("close_reason", models.TextField(blank=True)),
+                (
+                    "reverted_by",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="reverts",
+                        to="fleet.deploy",
+                    ),
+                ),
+                (
+                    "exception",
+                    models.OneToOneField(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="deploy",
+                        to="fleet.exceptionrecord",
+                    ),
+                ),
+                (
+                    "fleet",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="deploys",
+                        to="fleet.fleet",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Approval",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("approver", models.CharField(max_length=140)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("reason", models.TextField()),
+                ("links", models.JSONField(default=list)),
+                ("content_hash", models.CharField(blank=True, max_length=64)),
+                ("base_hash", models.CharField(blank=True, max_length=64)),
+                (
+                    "deploy",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="approval",
+                        to="fleet.deploy",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Grant",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "uid",
+                    models.CharField(
+                        default=fleet.grants.models.new_grant_uid, max_length=64, unique=True
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("sandbox", "Widen one user's or session's sandbox"),
+                            ("deploy", "Deploy without an approver"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("reason", models.TextField()),
+                ("minutes", models.PositiveIntegerField()),
+                ("fleet", models.CharField(blank=True, max_length=128)),
+                ("tenant", models.CharField(blank=True, max_length=256)),
+                ("user", models.CharField(blank=True, max_length=256)),
+                ("session", models.CharField(blank=True, max_length=256)),
+                ("tools", models.JSONField(default=list)),
+                ("hosts", models.JSONField(default=list)),
+                ("alert_id", models.BigIntegerField(blank=True, null=True)),
+                ("requested_by", models.CharField(max_length=140)),
+                ("requested_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("emergency", models.BooleanField(default=False)),
+                ("approved_by", models.CharField(blank=True, max_length=140)),
+                ("approval_reason", models.TextField(blank=True)),
+                ("started_at", models.DateTimeField(blank=True, null=True)),
+                ("expires_at", models.DateTimeField(blank=True, null=True)),
+                ("revoked_by", models.CharField(blank=True, max_length=140)),
+                ("revoked_at", models.DateTimeField(blank=True, null=True)),
+                ("revoke_reason", models.TextField(blank=True)),
+                ("swept", models.BooleanField(default=False)),
+                ("processes", models.JSONField(default=list)),
+                (
+                    "exception",
+                    models.OneToOneField(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="grant",
+                        to="fleet.exceptionrecord",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="deploy",
+            name="grant",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="deploys",
+                to="fleet.grant",
+            ),
         ),
         migrations.CreateModel(
             name="KnownState",
@@ -285,6 +527,67 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Version",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=128)),
+                ("number", models.PositiveIntegerField()),
+                ("hash", models.CharField(db_index=True, max_length=64)),
+                ("source", models.TextField()),
+                ("signed", models.TextField()),
+                ("summary", models.TextField()),
+                ("changelog", models.TextField()),
+                ("author", models.CharField(max_length=140)),
+                ("pushed_by", models.CharField(max_length=140)),
+                ("commit", models.CharField(blank=True, max_length=64)),
+                ("ticket", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("name", "number"), name="one_version")
+                ],
+            },
+        ),
+        migrations.AddField(
+            model_name="fleet",
+            name="version",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="fleets",
+                to="fleet.version",
+            ),
+        ),
+        migrations.AddField(
+            model_name="deploy",
+            name="base_version",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="fleet.version",
+            ),
+        ),
+        migrations.AddField(
+            model_name="deploy",
+            name="version",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="deploys",
+                to="fleet.version",
+            ),
         ),
         migrations.AddConstraint(
             model_name="runner",
