@@ -92,14 +92,18 @@ def revoke_grant(actor: Actor, grant_id: int, *, reason: str = "") -> Grant:
         lock_states()
         grant = get_grant(actor, grant_id)
         if grant.status in _LIVE:
-            grant.revoked_by, grant.revoked_at = actor.label, timezone.now()
-            grant.revoke_reason, grant.swept = reason, True
-            if grant.exception:
-                note_processes(grant)
-                grant.exception.reviewable_at = grant.revoked_at
-                grant.exception.save()
-            publish(actor, f"grant.{grant.status}", grant, reason=reason)
+            end_grant(actor, grant, reason)
     return grant
+
+
+def end_grant(actor: Actor, grant: Grant, reason: str) -> None:
+    grant.revoked_by, grant.revoked_at = actor.label, timezone.now()
+    grant.revoke_reason, grant.swept = reason, True
+    if grant.exception:
+        note_processes(grant)
+        grant.exception.reviewable_at = grant.revoked_at
+        grant.exception.save()
+    publish(actor, f"grant.{grant.status}", grant, reason=reason)
 
 
 def _start(actor: Actor, action: str, grant: Grant, reason: str) -> None:

@@ -2,6 +2,8 @@
 
 import logging
 
+from fleet.deploys.adopting import adopt_policy
+from fleet.grants.adopting import adopt_revocations
 from fleet.states.issuing import issue, lock_states
 from fleet.states.models import Fleet, KnownState
 from fleet.toggles.adopting import adopt_toggles
@@ -33,10 +35,13 @@ def adopt_if_unknown(runner: Actor, signed: Signed) -> None:
 
 def _adopt(runner: Actor, presented: VerifiedState) -> None:
     state = presented.state
-    if presented.unknown_fields or {t.kind for t in state.toggles} - {*Toggle.Kind.values}:
+    unknown_kinds = {toggle.kind for toggle in state.toggles} - {*Toggle.Kind.values}
+    if presented.unknown_fields or presented.policy_error or unknown_kinds:
         # The next state would silently take these restrictions off the runner.
         raise Conflict("This runner holds a state from a later Sandwatch; upgrade the console.")
     adopt_toggles(runner, state.toggles)
+    adopt_policy(runner, state)
+    adopt_revocations(runner, state)
     fleet = Fleet.objects.get(name=state.fleet)
     if fleet.revision <= state.revision:
         # The runner would refuse anything lower.
