@@ -36,7 +36,7 @@ def draft_toggle(kind: str, **terms: Unpack[ToggleTerms]) -> Toggle:
         raise TypeError(f"a toggle has no {', '.join(sorted(unknown))}")
     spec = spec_of(kind)
     given: dict[str, Any] = {k: v for k, v in terms.items() if v not in (None, "", (), [])}
-    if extra := given.keys() & ARGUMENTS - {argument.name for argument in spec.arguments}:
+    if extra := (given.keys() & ARGUMENTS) - {argument.name for argument in spec.arguments}:
         raise Invalid(f"A toggle of the kind {kind} takes no {' or '.join(sorted(extra))}.")
     if spec.needs_one_of and not given.keys() & spec.needs_one_of:
         raise Invalid(f"Name the {' or '.join(spec.needs_one_of)} that this toggle is for.")
