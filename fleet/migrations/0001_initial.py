@@ -251,6 +251,7 @@ class Migration(migrations.Migration):
                 ("revoked_by", models.CharField(blank=True, max_length=140)),
                 ("revoked_at", models.DateTimeField(blank=True, null=True)),
                 ("revoke_reason", models.TextField(blank=True)),
+                ("revisions", models.JSONField(default=dict)),
                 ("swept", models.BooleanField(default=False)),
                 ("processes", models.JSONField(default=list)),
                 (
