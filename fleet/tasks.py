@@ -3,6 +3,7 @@ from collections import Counter
 from celery import shared_task
 
 from fleet import metrics
+from fleet.grants.sweeping import sweep_grants
 from fleet.runners.queries import Status, list_runners
 from fleet.runners.sweeping import end_lapsed_leases, forget_departed
 from fleet.toggles.actions import expire_toggles
@@ -13,6 +14,7 @@ from trust.actors import SYSTEM
 @shared_task
 def sweep() -> None:
     expire_toggles()
+    sweep_grants()
     end_lapsed_leases()
     forget_departed()
     _measure()

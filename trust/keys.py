@@ -4,6 +4,7 @@ import base64
 from functools import cache
 
 from cryptography.fernet import Fernet
+from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from django.conf import settings
 
@@ -27,6 +28,13 @@ def signer(purpose: Purpose) -> Signer:
 
 def root_hash() -> str:
     return key_hash(_signing_key("root").public_key().public_bytes_raw())
+
+
+@cache
+def opa_key() -> ec.EllipticCurvePrivateKey:
+    """For ES256, because OPA's configuration takes no Ed25519 key."""
+    # Without its top bit, the number is always below the order of the curve.
+    return ec.derive_private_key((int.from_bytes(_key("opa")) >> 1) + 1, ec.SECP256R1())
 
 
 def fingerprint_key() -> bytes:

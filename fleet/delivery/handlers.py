@@ -22,22 +22,18 @@ from trust.tokens.models import Token
 
 async def enrol(request: Request) -> Response:
     """Join the token's fleet, and get its signed state."""
-    token = await _token(request)
+    token = await runner_token(request)
     message = await request.json(Enrolment, MAX_STATE_BYTES)
     return Response.json(await control_plane().enrolments.run(enrolment.enrol, token, message))
 
 
 async def poll(request: Request) -> Response:
     """Renew the lease, and wait for a state later than the one held."""
-    token = await _token(request)
+    token = await runner_token(request)
     message = await request.json(Poll, MAX_REPORT_BYTES)
     held = await control_plane().reports.submit(Report(token.pk, message))
-    with WAITING_POLLS.track_inprogress():
-        state = await _wait(request, token.fleet, held, min(message.wait_seconds, MAX_WAIT_SECONDS))
-    if state is None:
-        return Response(204)
-    await _token(request)  # It may have been revoked during the wait.
-    return Response(200, state)
+    state = await next_state(request, token.fleet, held, message.wait_seconds)
+    return Response(204) if state is None else Response(200, state)
 
 
 async def confirm(request: Request) -> Response:
@@ -50,12 +46,21 @@ async def goodbye(request: Request) -> Response:
     return await _report(request, Goodbye)
 
 
-async def _token(request: Request) -> Token:
+async def runner_token(request: Request) -> Token:
     return await control_plane().tokens.submit(request.headers.get("authorization", ""))
 
 
+async def next_state(request: Request, fleet: str, held: int, seconds: float) -> bytes | None:
+    """Wait for a signed state above the revision held. The request's body must have been read."""
+    with WAITING_POLLS.track_inprogress():
+        state = await _wait(request, fleet, held, min(seconds, MAX_WAIT_SECONDS))
+    if state is not None:
+        await runner_token(request)  # It may have been revoked during the wait.
+    return state
+
+
 async def _report(request: Request, shape: type[Confirmation | Goodbye]) -> Response:
-    token = await _token(request)
+    token = await runner_token(request)
     message = await request.json(shape, MAX_REPORT_BYTES)
     await control_plane().reports.submit(Report(token.pk, message))
     return Response(204)

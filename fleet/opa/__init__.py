@@ -1,0 +1,1 @@
+"""Open Policy Agent as a runner: signed bundles out, status reports in."""

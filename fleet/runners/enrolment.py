@@ -8,6 +8,7 @@ from fleet.runners.models import Lease, Runner
 from fleet.runners.remarks import kept_remark
 from fleet.states.adoption import adopt_if_unknown
 from fleet.states.issuing import ensure_fleet
+from fleet.states.models import Fleet
 from sandwatch.control.messages import Enrolment, Welcome
 from sandwatch.signatures import Signed
 from trust import keys
@@ -23,6 +24,17 @@ MAX_PROCESSES = 1024
 
 @transaction.atomic
 def enrol(token: Token, enrolment: Enrolment) -> Welcome:
+    runner = take_lease(token, enrolment).runner
+    fleet = Fleet.objects.get(name=runner.fleet_id)
+    return Welcome(
+        runner=runner.name,
+        fleet=fleet.name,
+        fingerprint_key=keys.fingerprint_key(),
+        state=msgspec.json.decode(fleet.signed, type=Signed),
+    )
+
+
+def take_lease(token: Token, enrolment: Enrolment, *, is_opa: bool = False) -> Lease:
     actor, now = token.actor, timezone.now()
     actor.require(Right.TAKE_CONTROL)
     enforces = [kept_remark(kind) for kind in enrolment.enforces]
@@ -40,21 +52,16 @@ def enrol(token: Token, enrolment: Enrolment) -> Welcome:
     runner.leases.filter(instance__in=[enrolment.instance, enrolment.replaces or ""]).delete()
     if runner.leases.count() >= MAX_PROCESSES:
         raise Busy(f"This runner has {MAX_PROCESSES} processes; give each host its own token.")
-    Lease.objects.create(
+    lease = Lease.objects.create(
         runner=runner,
         instance=enrolment.instance,
         token=token,
         enforces=enforces,
+        is_opa=is_opa,
         control=control,
     )
     if enrolment.state:
         adopt_if_unknown(actor, enrolment.state)
     if is_new:
         record(actor, "runner.enrolled", actor.name, fleet=fleet.name, enforces=enforces)
-    fleet.refresh_from_db()
-    return Welcome(
-        runner=actor.name,
-        fleet=fleet.name,
-        fingerprint_key=keys.fingerprint_key(),
-        state=msgspec.json.decode(fleet.signed, type=Signed),
-    )
+    return lease

@@ -100,6 +100,14 @@ def count_live(scope: Scope, *, fleet: str = "", name: str = "") -> int:
     return sum(_serves(scope, tenants) for tenants in rows)
 
 
+def failing_leases() -> list[Lease]:
+    """The processes that could not apply a state, of all that answer for their runners."""
+    now = timezone.now()
+    failing = Lease.objects.exclude(error="").values("runner")
+    runners = Runner.objects.filter(pk__in=failing).prefetch_related("leases")
+    return [lease for runner in runners for lease in runner.counted_leases(now) if lease.error]
+
+
 def _serves(scope: Scope, tenants: list[str] | None) -> bool:
     return tenants is None or any(map(scope.covers, tenants))
 

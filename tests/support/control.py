@@ -21,8 +21,12 @@ from trust.http.inbound import Request
 from trust.tokens.actions import create_token
 
 
+def toggled(kind, **terms):
+    return set_toggle(SYSTEM, kind=kind, reason="Abuse", confirmed=True, **terms)[0]
+
+
 def disable(tool="shell", **scope):
-    return set_toggle(SYSTEM, kind="disable_tool", target=tool, reason="Abuse", **scope)[0]
+    return toggled("disable_tool", target=tool, **scope)
 
 
 def states(toggle):

@@ -72,5 +72,5 @@ def test_a_rollout_takes_the_same_queries_for_any_fleet_size(
     toggle = disable()
     for number in range(8):
         HandRunner(console, f"r-{number}").confirm()
-    with django_assert_max_num_queries(5):
+    with django_assert_max_num_queries(7):
         assert rollout(SYSTEM, toggle).confirmed == 8

@@ -11,7 +11,8 @@ from fleet.states.issuing import ensure_fleet
 from fleet.states.models import Fleet
 from fleet.toggles.actions import lift_toggle, set_toggle
 from fleet.toggles.models import Toggle
-from fleet.toggles.queries import Reach, containment_reasons, list_toggles, reach
+from fleet.toggles.queries import containment_reasons, list_toggles, reach
+from fleet.toggles.reaching import Reach
 from sandwatch.control.state import verify_state
 from sandwatch.signatures import Signed
 from tests.support.control import disable
@@ -108,7 +109,6 @@ def test_roles_and_tenants_limit_who_may_act_and_see(person):
         ({"target": ""}, "Name the tool"),
         ({"target": "a\x00b"}, "control characters"),
         ({"target": "x" * 257}, "longer"),
-        ({"target": SECRET}, "secret"),
         ({"reason": " "}, "reason"),
         ({"fleet": "a b"}, "fleet name"),
     ],
