@@ -1,10 +1,13 @@
 """Versions, and who wrote what is in them."""
 
 import re
+from itertools import pairwise
 
 from django.db.models import QuerySet
 
 from fleet.bundles.models import Version, bundle_of
+from fleet.bundles.reverting import take_back_with_prompts
+from sandwatch.policy.bundle import Bundle
 from sandwatch.policy.changes import Diff, compare
 from trust.actors import Actor, Right
 from trust.errors import NotFound
@@ -48,11 +51,15 @@ def authors(version: Version, base: Version | None) -> set[str]:
     """
     written = list(Version.objects.filter(hash=version.hash))
     since = base.number if base and base.name == version.name else 0
-    widenings = _widenings(compare(bundle_of(base), version.bundle))
-    between = Version.objects.filter(name=version.name, number__range=(since + 1, version.number))
-    written += [step for step in between if widenings & _widenings(changes_in(step))]
+    between = Version.objects.filter(name=version.name, number__range=(since, version.number))
+    written += [
+        step
+        for before, step in pairwise([None, *between.order_by("number")])
+        if step.number > since and _still_widens(bundle_of(before), step.bundle, version.bundle)
+    ]
     return {name for each in written for name in (each.author, each.pushed_by)}
 
 
-def _widenings(diff: Diff) -> set[str]:
-    return {change.text for change in diff.changes if change.widening}
+def _still_widens(before: Bundle | None, after: Bundle, current: Bundle) -> bool:
+    before = before or Bundle(name=after.name, owner=after.owner)
+    return take_back_with_prompts(before, after, current) != current

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from fleet.bundles.models import Version, bundle_of
 from fleet.bundles.queries import get_version
+from fleet.bundles.reverting import take_back_with_prompts
 from fleet.deploys.models import Deploy
 from fleet.deploys.proposals import Proposal, propose, propose_version
 from fleet.deploys.queries import get_deploy, latest_deploy
@@ -130,11 +131,9 @@ def _take_back(actor: Actor, deploy: Deploy) -> Step | None:
     before, after = bundle_of(deploy.base_version), bundle_of(deploy.version)
     bundle: Bundle | None = bundle_of(fleet.version)
     if before and after and bundle:
-        bundle = take_back(before, after, bundle)
-        # A prompt change is widening too, unless it was itself the way back from a bad one.
-        for name in () if deploy.is_rollback else {*before.prompts, *after.prompts}:
-            if bundle.prompts.get(name) == after.prompts.get(name):
-                bundle = with_prompt(bundle, name, before)
+        # The prompts that a rollback replaced are the ones that someone judged harmful.
+        revert = take_back if deploy.is_rollback else take_back_with_prompts
+        bundle = revert(before, after, bundle)
     stopped_enforcing = (deploy.base_mode, deploy.mode) == (Mode.ENFORCE, Mode.OBSERVE)
     content = fleet.version if bundle == bundle_of(fleet.version) else bundle
     mode = Mode.ENFORCE if stopped_enforcing and bundle else None

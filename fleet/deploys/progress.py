@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from fleet.deploys.models import Deploy
-from fleet.runners.queries import RunnerSummary, Status, runners_serving
-from fleet.toggles.progress import Progress, ProgressState, Rollout
-from fleet.toggles.queries import RECENT
+from fleet.runners.queries import runners_serving
+from fleet.states.progress import revision_rollout
+from fleet.toggles.progress import Rollout
 from trust.actors import Actor, Right
 
 
@@ -24,32 +24,6 @@ def deploy_rollout(actor: Actor, deploy: Deploy) -> DeployRollout:
     successor = later.last() if deploy.applied_at else None
     if successor or not deploy.applied_at:
         runners = []
-    since = (deploy.applied_at or deploy.requested_at) - RECENT
-    recent = [runner for runner in runners if runner.last_seen > since]
-    return DeployRollout(
-        lifted=False,
-        runners=[_progress(runner, deploy) for runner in runners if runner.leases],
-        departed=[_progress(each, deploy) for each in recent if each.status == Status.DEPARTED],
-        events_only=[runner for runner in recent if runner.status == Status.EVENTS_ONLY],
-        superseded_by=successor,
-    )
-
-
-def _progress(runner: RunnerSummary, deploy: Deploy) -> Progress:
-    behind = [lease for lease in runner.leases if lease.confirmed_revision < deploy.revision]
-    state: ProgressState = "pending"
-    when, error = None, ""
-    if failed := [lease for lease in behind if lease.failed_revision >= deploy.revision]:
-        state, when, error = "failed", failed[0].reported_at, failed[0].error
-    elif runner.leases and not behind:
-        state, when = "confirmed", runner.leases[0].reported_at
-    return Progress(
-        name=runner.name,
-        fleet=runner.fleet,
-        status=runner.status,
-        last_seen=runner.last_seen,
-        state=state,
-        when=when,
-        cut="",
-        error=error,
-    )
+    changed_at = deploy.applied_at or deploy.requested_at
+    standing = revision_rollout(runners, {deploy.fleet_id: deploy.revision}, changed_at)
+    return DeployRollout(**vars(standing), superseded_by=successor)

@@ -1,4 +1,3 @@
-
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
@@ -8,8 +7,10 @@ from rest_framework.response import Response
 from fleet.deploys.serializers import DeploySerializer, OptionalReasonSerializer, PlainField
 from fleet.grants.actions import approve_grant, request_grant, revoke_grant
 from fleet.grants.models import MAX_MINUTES, Grant, GrantStatus
+from fleet.grants.progress import grant_rollout
 from fleet.grants.queries import GrantLog, get_grant, grant_log, list_grants
 from fleet.reviews.api import ExceptionSerializer, OpenFilterSerializer
+from fleet.toggles.api import RolloutSerializer
 from trust.api.views import ActorViewSet, validated
 from trust.audit.api import AuditEntrySerializer
 
@@ -20,7 +21,11 @@ class GrantSerializer(serializers.ModelSerializer[Grant]):
 
     class Meta:
         model = Grant
-        exclude = ("swept", "processes")
+        exclude = ("swept", "processes", "revisions")
+
+
+class GrantDetailSerializer(GrantSerializer):
+    rollout = RolloutSerializer(allow_null=True, help_text="Once it has ended, that of its end.")
 
 
 class GrantLogSerializer(serializers.Serializer[GrantLog]):
@@ -72,9 +77,13 @@ class GrantViewSet(ActorViewSet[Grant]):
         grant, created = request_grant(self.actor, **validated(NewGrantSerializer, request.data))
         return Response(GrantSerializer(grant).data, status=201 if created else 200)
 
+    @extend_schema(responses=GrantDetailSerializer)
     def retrieve(self, request: Request, pk: str) -> Response:
-        """One grant."""
-        return Response(GrantSerializer(get_grant(self.actor, int(pk))).data)
+        """A grant, and which runners have confirmed it."""
+        grant = get_grant(self.actor, int(pk))
+        rollout = grant_rollout(self.actor, grant)
+        standing = rollout and RolloutSerializer(rollout).data
+        return Response({**GrantSerializer(grant).data, "rollout": standing})
 
     @extend_schema(request=GrantApprovalSerializer)
     @action(detail=True, methods=["post"])

@@ -62,6 +62,8 @@ class Grant(models.Model):
     revoked_by = models.CharField(max_length=140, blank=True)
     revoked_at = models.DateTimeField(null=True, blank=True)
     revoke_reason = models.TextField(blank=True)
+    # By fleet: the revision that brought its start or, once it has ended, its end.
+    revisions = models.JSONField(default=dict)
     # Its end is in the audit log, and it is in no fleet's current state.
     swept = models.BooleanField(default=False)
     # [fleet, runner, instance] of each process that held a lease while it was in force.

@@ -5,6 +5,7 @@ from django.db import transaction
 from fleet.grants.models import Grant, GrantStatus
 from fleet.runners.models import Lease
 from fleet.states.issuing import issue_for, lock_states
+from fleet.states.models import Fleet
 from trust.actors import SYSTEM, Actor
 from trust.audit.log import record
 from trust.scope import Scope
@@ -42,6 +43,8 @@ def publish(actor: Actor, action: str, grant: Grant, **details: object) -> None:
     grant.save()
     if grant.kind == Grant.Kind.SANDBOX and grant.started_at:
         issue_for([grant])
+        grant.revisions = dict(Fleet.objects.values_list("name", "revision"))
+        grant.save(update_fields=["revisions"])
     record(
         actor,
         action,
