@@ -31,7 +31,8 @@ def alerts(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 @button
 def contain(request: HttpRequest, actor: Actor, alert_id: int) -> str:
-    return outcome_of_setting(*actions.contain(actor, alert_id))
+    shown = request.POST.get("target", "")
+    return outcome_of_setting(*actions.contain(actor, alert_id, target=shown))
 
 
 @button

@@ -58,7 +58,7 @@ def demo_notice() -> dict[str, Any]:
 
 @register.simple_block_tag(takes_context=True)
 def post(context: template.Context, content: str, url: str, **options: str) -> SafeString:
-    """A button that posts to `url` and comes back. Options: `style`, `key`, `label`."""
+    """A button that posts to `url` and comes back. Options: `style`, `key`, `label`, `target`."""
     values = {"content": content, "url": url, "csrf_token": context["csrf_token"], **options}
     return render_to_string("components/post.html", values | {"request": context["request"]})
 

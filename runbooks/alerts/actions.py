@@ -24,12 +24,17 @@ def acknowledge(actor: Actor, alert_id: int) -> Alert:
 
 
 @transaction.atomic
-def contain(actor: Actor, alert_id: int) -> tuple[Toggle, bool]:
-    """Set the suggested toggle, with the alert as its reason. Whoever acts has acknowledged."""
+def contain(actor: Actor, alert_id: int, *, target: str = "") -> tuple[Toggle, bool]:
+    """Set the suggested toggle, with the alert as its reason. Whoever acts has acknowledged.
+
+    `target` is what the actor was shown: the suggestion can change while an alert is read.
+    """
     actor.require(Right.RESPOND)
     alert = get_alert(actor, alert_id, lock=True)
     if alert.suggested_toggle is None:
         raise Conflict("No one toggle would contain this alert; set one on the Toggles page.")
+    if target not in ("", alert.suggested_toggle["target"]):
+        raise Conflict("The alert now points to another tool. Nothing was changed; look again.")
     toggle, created = set_toggle(
         actor, **alert.suggested_toggle, reason=alert.title, alert_id=alert.pk
     )

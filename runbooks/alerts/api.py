@@ -20,6 +20,10 @@ class AlertFilterSerializer(serializers.Serializer[None]):
     severity = serializers.ChoiceField(Alert.Severity.values, required=False)
 
 
+class ContainSerializer(serializers.Serializer[None]):
+    target = serializers.CharField(default="", help_text="409 if another is suggested by now.")
+
+
 class ResolveSerializer(serializers.Serializer[None]):
     resolution = serializers.ChoiceField([choice.value for choice in actions.RESOLUTIONS])
     note = serializers.CharField(default="", allow_blank=True)
@@ -46,11 +50,14 @@ class AlertViewSet(ActorViewSet[Alert]):
         """Become the alert's owner."""
         return Response(AlertSerializer(actions.acknowledge(self.actor, int(pk))).data)
 
-    @extend_schema(request=None, responses={200: ToggleSerializer, 201: ToggleSerializer})
+    @extend_schema(
+        request=ContainSerializer, responses={200: ToggleSerializer, 201: ToggleSerializer}
+    )
     @action(detail=True, methods=["post"])
     def contain(self, request: Request, pk: str) -> Response:
         """Set the alert's suggested toggle; 200 if it is in force already."""
-        toggle, created = actions.contain(self.actor, int(pk))
+        shown = validated(ContainSerializer, request.data)
+        toggle, created = actions.contain(self.actor, int(pk), **shown)
         return Response(ToggleSerializer(toggle).data, status=201 if created else 200)
 
     @extend_schema(request=ResolveSerializer)
