@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 import environ
 
-from console import folders
+from console import environment, folders
 from trust.keyfiles import read_or_create
 
 env = environ.Env()
@@ -22,20 +22,21 @@ SECRET_KEY = read_or_create(DATA_DIR, "django").hex()
 
 # Addresses
 
-PUBLIC_URL: str = env.str("PUBLIC_URL", default=folders.last_url(DATA_DIR)).rstrip("/")
+PUBLIC_URL = environment.read("PUBLIC_URL", environment.origin, folders.last_url(DATA_DIR))
 _public = urlsplit(PUBLIC_URL)
 _public_host = f"[{_public.hostname}]" if ":" in (_public.hostname or "") else _public.hostname
 ALLOWED_HOSTS = [_public_host, *_LOOPBACK, *env.list("ALLOWED_HOSTS", default=[])]
 CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
 # A console on loopback has its runners there too. Any other calls inward only where told to.
-ALLOWED_NETWORKS: list[str] = env.list(
+ALLOWED_NETWORKS = environment.read(
     "ALLOWED_NETWORKS",
-    default=["public", "127.0.0.0/8", "::1"] if _public_host in _LOOPBACK else ["public"],
+    environment.networks,
+    "public,127.0.0.0/8,::1" if _public_host in _LOOPBACK else "public",
 )
 
 # Storage
 
-DATABASE_URL: str = env.str("DATABASE_URL", default="")
+DATABASE_URL = environment.read("DATABASE_URL", environment.postgres_url, "")
 if DATABASE_URL:
     DATABASES = {"default": env.db_url_config(DATABASE_URL) | {"CONN_HEALTH_CHECKS": True}}
 else:
@@ -56,7 +57,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 # Ingest
 
-INGEST_PROCESSES: int = env.int("INGEST_PROCESSES", default=2)
+INGEST_PROCESSES = environment.read("INGEST_PROCESSES", environment.count, "2")
 # Rules whose `true` means deny, by OPA path; a rule named `deny` or `violation` always does.
 OPA_DENY_RULES: list[str] = env.list("OPA_DENY_RULES", default=[])
 REDACT_PERSONAL_DATA: bool = env.bool("REDACT_PERSONAL_DATA", default=False)
@@ -174,7 +175,10 @@ LOGGING = {
         }
     },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "redacted"}},
-    "root": {"handlers": ["stderr"], "level": env.str("LOG_LEVEL", default="WARNING").upper()},
+    "root": {
+        "handlers": ["stderr"],
+        "level": environment.read("LOG_LEVEL", environment.log_level, "warning"),
+    },
     # Django warns of every 4xx with its path, which is the client's text and of no use here.
     "loggers": {"django": {"handlers": [], "level": "ERROR"}},
 }

@@ -31,7 +31,7 @@ class Child:
                 # -P keeps the current folder, which may hold any `console/`, off the import path.
                 [sys.executable, "-P", "-m", "console.server.child", self.role],
                 stdin=subprocess.PIPE,
-                stdout=sys.stderr,
+                stdout=subprocess.DEVNULL,
                 pass_fds=self.inherited_fds,
                 # Ctrl-C reaches the supervisor alone, which then stops the children in order.
                 start_new_session=True,

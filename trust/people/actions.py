@@ -43,10 +43,7 @@ def create_user(
 @transaction.atomic
 def ensure_admin(actor: Actor, name: str) -> User:
     """Return the first admin of the whole install, making one with this name if there is none."""
-    for user in User.objects.filter(is_active=True).order_by("id"):
-        if Role.ADMIN in user.roles and user.tenants is None:
-            return user
-    return create_user(actor, name, [Role.ADMIN])
+    return _first_admin() or create_user(actor, name, [Role.ADMIN])
 
 
 @transaction.atomic
@@ -55,6 +52,7 @@ def set_roles(actor: Actor, name: str, roles: Iterable[str]) -> User:
     user = get_user(name)
     before, user.roles = user.roles, _checked_roles(roles)
     user.save(update_fields=["roles"])
+    _require_an_admin_left(actor)
     record(actor, "user.roles_changed", name, before=before, after=user.roles)
     return user
 
@@ -66,6 +64,7 @@ def set_active(actor: Actor, name: str, *, active: bool) -> User:
     user = get_user(name)
     user.is_active = active
     user.save(update_fields=["is_active"])
+    _require_an_admin_left(actor)
     record(actor, "user.enabled" if active else "user.disabled", name)
     return user
 
@@ -84,6 +83,16 @@ def set_own_password(actor: Actor, password: str) -> User:
         user.save(update_fields=["password"])
         record(actor, "user.password_set", user.name)
     return user
+
+
+def _first_admin() -> User | None:
+    users = User.objects.filter(is_active=True, tenants__isnull=True).order_by("id")
+    return next((user for user in users if Role.ADMIN in user.roles), None)
+
+
+def _require_an_admin_left(actor: Actor) -> None:
+    if actor.kind == "user" and _first_admin() is None:
+        raise Conflict("That would leave no admin; make another one first.")
 
 
 def _checked_roles(roles: Iterable[str]) -> list[str]:

@@ -1,0 +1,53 @@
+"""Settings that can be wrong, read so that the error names the variable but not its value."""
+
+import logging
+import os
+from collections.abc import Callable
+from typing import TypeVar
+from urllib.parse import urlsplit
+
+from django.core.exceptions import ImproperlyConfigured
+
+from trust.http.networks import AllowedNetworks
+
+Value = TypeVar("Value")
+
+
+def read(name: str, parse: Callable[[str], Value], default: str) -> Value:
+    try:
+        return parse(os.environ.get(f"SANDWATCH_{name}", default).strip())
+    except ValueError as error:
+        raise ImproperlyConfigured(f"SANDWATCH_{name} {error}.") from None
+
+
+def origin(text: str) -> str:
+    url = urlsplit(text)
+    if url.scheme not in ("http", "https") or not url.hostname or url.path.strip("/"):
+        raise ValueError("must be a URL with no path, such as https://sandwatch.example.com")
+    return text.rstrip("/")
+
+
+def networks(text: str) -> list[str]:
+    try:
+        AllowedNetworks(text.split(","))
+    except ValueError:
+        raise ValueError("must list CIDR ranges or `public`, with commas between") from None
+    return text.split(",")
+
+
+def postgres_url(text: str) -> str:
+    if text and not text.startswith(("postgresql://", "postgres://")):
+        raise ValueError("must start with postgresql://, or be unset for SQLite")
+    return text
+
+
+def count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ValueError("must be a whole number, at least 1")
+    return int(text)
+
+
+def log_level(text: str) -> str:
+    if text.upper() not in logging.getLevelNamesMapping():
+        raise ValueError("must be debug, info, warning or error")
+    return text.upper()
