@@ -1,19 +1,34 @@
 from contextlib import nullcontext
 
 import pytest
+from django.db import connection
 from rest_framework.test import APIClient
 
-from tests.support.databases import POSTGRES_URL, empty_postgres_database
+from ingest.storage import event_store
+from tests.support.databases import POSTGRES_URL, disconnect_all, empty_postgres_database
 from trust.actors import SYSTEM
 from trust.people.actions import create_user
 from trust.tokens.actions import create_token
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        uses_fixture = {"db", "transactional_db", "store", "install"} & set(item.fixturenames)
+        if uses_fixture or item.get_closest_marker("django_db"):
+            item.add_marker("database")
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup):
+    yield
+    if POSTGRES_URL:
+        # The server's threads outlive the tests, and their connections would block the clean-up.
+        disconnect_all(connection.settings_dict["NAME"])
+
+
 @pytest.fixture
 def store(settings, tmp_path):
     """An empty event store, which `event_store()` returns too."""
-    from ingest.storage import event_store
-
     sqlite = nullcontext(f"sqlite:///{tmp_path / 'events.sqlite3'}")
     with empty_postgres_database() if POSTGRES_URL else sqlite as url:
         settings.EVENT_STORE_URL = url

@@ -19,3 +19,10 @@ def empty_postgres_database():
             yield urlsplit(POSTGRES_URL)._replace(path=f"/{name}").geturl()
         finally:
             server.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def disconnect_all(name):
+    with psycopg.connect(POSTGRES_URL, autocommit=True) as server:
+        server.execute(
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s", [name]
+        )

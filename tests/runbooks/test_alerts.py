@@ -1,0 +1,130 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from django.db import connection
+from django.utils import timezone
+
+from ingest.detectors.findings import Finding, Span
+from runbooks.alerts.actions import contain, resolve
+from runbooks.alerts.models import Alert
+from runbooks.alerts.raising import report
+from runbooks.detection import run_detectors
+from trust.actors import SYSTEM
+from trust.audit.models import AuditEntry
+from trust.errors import Conflict
+
+
+def timeline():
+    return [entry.kind for entry in Alert.objects.get().timeline.all()]
+
+
+def finding(**fields):
+    span = Span(timezone.now(), timezone.now())
+    return Finding(
+        **{"signal": "deny_rate", "key": "k", "severity": "page", "title": "T", "count": 1}
+        | fields,
+        span=span,
+    )
+
+
+def test_a_long_spike_is_one_alert_and_does_not_become_the_usual_rate(minute):
+    assert not Alert.objects.exists()
+    minute(denied=100, times=30)
+    assert timeline() == ["opened"]
+    assert Alert.objects.get().title.startswith("500 of 750 calls denied in 5 minutes, usually 2%")
+
+
+def test_an_alert_recovers_within_a_minute_and_resolves_after_fifteen(minute):
+    minute(denied=100)
+    minute()
+    assert timeline() == ["opened", "recovered"]
+    minute(times=15)
+    assert timeline() == ["opened", "recovered", "resolved"]
+    minute(denied=100)
+    assert Alert.objects.filter(status="open").count() == 1
+
+
+def test_a_flapping_signal_stays_one_alert(minute):
+    minute(denied=100)
+    minute(times=8)
+    minute(denied=100)
+    assert timeline() == ["opened", "recovered", "relapsed"]
+
+
+def test_silence_is_no_recovery(minute):
+    minute(denied=100)
+    minute(allowed=0, denied=0, times=30)
+    assert timeline() == ["opened"]
+
+
+def test_resolving_does_not_reopen_for_the_same_events_but_does_for_new_ones(minute):
+    minute(denied=100)
+    resolve(SYSTEM, Alert.objects.get().pk, resolution="true_incident")
+    run_detectors()
+    minute()
+    assert Alert.objects.count() == 1
+    minute(denied=100)
+    assert "since the last alert" in Alert.objects.get(status="open").title
+
+
+def test_a_rate_marked_expected_becomes_the_usual_one(minute):
+    minute(denied=50, times=20)
+    resolve(SYSTEM, Alert.objects.get().pk, resolution="expected")
+    minute(denied=50, times=6)
+    assert Alert.objects.count() == 1
+
+
+def test_refusals_by_the_toggle_count_as_containment(minute, person):
+    minute(denied=100)
+    toggle, _ = contain(person("responder").actor, Alert.objects.get().pk)
+    minute(denied=100, reason="tool_disabled", times=2)
+    assert timeline() == ["opened", "acknowledged", "recovered"]
+    assert (toggle.target, toggle.fleet, toggle.reason) == (
+        "shell",
+        "default",
+        str(Alert.objects.get()),
+    )
+
+
+def test_a_click_on_an_outdated_page_disables_nothing(minute):
+    minute(denied=100)
+    minute(denied=500, tool="python")
+    with pytest.raises(Conflict, match="another tool"):
+        contain(SYSTEM, Alert.objects.get().pk, target="shell")
+
+
+def test_workers_that_find_the_same_spike_at_once_open_one_alert(transactional_db):
+    def work(_):
+        report(finding())
+        connection.close()
+
+    with ThreadPoolExecutor(6) as threads:
+        list(threads.map(work, range(6)))
+    assert timeline() == ["opened"]
+
+
+def test_the_api_lets_responders_act_and_audits_it(minute, api):
+    minute(denied=100)
+    viewer, responder = api("viewer"), api("responder")
+    [alert] = viewer.get("/api/v1/alerts?status=open").json()["results"]
+    path = f"/api/v1/alerts/{alert['id']}"
+    for step in ("acknowledge", "contain", "resolve"):
+        body = {"resolution": "expected"} if step == "resolve" else {}
+        assert viewer.post(f"{path}/{step}", body, format="json").status_code == 403
+    assert [responder.post(f"{path}/contain").status_code for _ in range(2)] == [201, 200]
+    password = "tr0ub4dor" + "-and-3"
+    outcome = {"resolution": "true_incident", "note": f"DB_PASSWORD={password}"}
+    assert responder.post(f"{path}/resolve", outcome, format="json").json()["status"] == "resolved"
+    entries = AuditEntry.objects.filter(actor="responder").order_by("id")
+    assert [e.action for e in entries] == ["toggle.set", "alert.acknowledged", "alert.resolved"]
+    assert password not in viewer.get(path).content.decode() + entries.last().body
+
+
+def test_a_person_limited_to_a_tenant_sees_only_its_alerts(db, api, django_assert_num_queries):
+    for tenant in ("", "acme", "globex"):
+        report(finding(key=tenant, tenant=tenant))
+    limited = api("responder", tenants=["acme"])
+    with django_assert_num_queries(2):
+        assert [a["tenant"] for a in limited.get("/api/v1/alerts").json()["results"]] == ["acme"]
+    other = Alert.objects.get(tenant="globex").pk
+    assert limited.post(f"/api/v1/alerts/{other}/acknowledge").status_code == 404
