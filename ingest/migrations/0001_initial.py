@@ -80,6 +80,7 @@ class Migration(migrations.Migration):
                 ("state_by", models.CharField(blank=True, max_length=140)),
                 ("state_note", models.TextField(blank=True)),
                 ("state_tenants", models.JSONField(blank=True, null=True)),
+                ("reopened", models.BooleanField(default=False)),
                 ("urgent", models.BooleanField(default=False)),
                 ("changed", models.BooleanField(default=False)),
                 ("newsworthy", models.BooleanField(default=False)),
