@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
+
 from ingest.store.engine import marks
 from ingest.store.interface import Filter
-from ingest.store.rows import EARLIEST, FIELDS, LATEST, NUMBER_FIELDS, storable, to_micros
+from ingest.store.rows import EARLIEST, GROUP_FIELDS, LATEST, NUMBER_FIELDS, storable, to_micros
 from trust.errors import Invalid
 from trust.scope import Scope
 
@@ -25,8 +27,9 @@ class Condition:
 
 def as_text(field: str) -> str:
     """The expression for a field's value, which is "" where it is absent."""
-    if field not in FIELDS:
-        raise Invalid(f"Events can be filtered and grouped only by {', '.join(sorted(FIELDS))}.")
+    if field not in GROUP_FIELDS:
+        known = ", ".join(sorted(GROUP_FIELDS))
+        raise Invalid(f"Events can be filtered and grouped only by {known}.")
     return f"COALESCE(CAST({field} AS TEXT), '')" if field in NUMBER_FIELDS else f'"{field}"'
 
 
@@ -54,11 +57,35 @@ def matching(scope: Scope, where: Filter) -> Condition:
     if len(where.text) > _MAX_TEXT_LENGTH:
         raise Invalid(f"Search for at most {_MAX_TEXT_LENGTH:,} characters.")
     if where.text:
-        literal = re.sub("[!%_]", r"!\g<0>", storable(where.text).casefold())
-        condition &= Condition("search LIKE ? ESCAPE '!'", [f"%{literal}%"])
+        condition &= _containing("search", where.text.casefold())
     return condition
 
 
 def _among(field: str, values: Sequence[str]) -> Condition:
-    sql = f"{as_text(field)} IN ({marks(len(values))})"
-    return Condition(sql if values else "FALSE", [storable(value) for value in values])
+    if not values:
+        return Condition("FALSE")
+    if field == "fingerprint":
+        tests = [_holding(value) for value in values]
+        params = [param for test in tests for param in test.params]
+        among = Condition(f"({' OR '.join(test.sql for test in tests)})", params)
+    else:
+        sql = f"{as_text(field)} IN ({marks(len(values))})"
+        among = Condition(sql, [storable(value) for value in values])
+    if field in ("fingerprint", "redaction") and all(values):
+        # Implied, but it takes these very words for an engine to use the index of redacted events.
+        return Condition("redaction <> ''") & among
+    return among
+
+
+def _holding(fingerprint: str) -> Condition:
+    """Other strings in the list cannot pass for this one, because JSON escapes their quotes."""
+    if not fingerprint:
+        named = "REPLACE(redactions, '\"fingerprint\":\"\"', '')"
+        return Condition(f"{named} NOT LIKE ?", ['%"fingerprint":%'])
+    quoted = msgspec.json.encode(storable(fingerprint[:_MAX_TEXT_LENGTH].lower())).decode()
+    return _containing("redactions", f'"fingerprint":{quoted}')
+
+
+def _containing(column: str, text: str) -> Condition:
+    literal = re.sub("[!%_]", r"!\g<0>", storable(text))
+    return Condition(f"{column} LIKE ? ESCAPE '!'", [f"%{literal}%"])

@@ -8,7 +8,7 @@ _MINUTE = 60 * _SECOND
 _HOUR = 60 * _MINUTE
 
 # Every cut carries these, and never loses them to an overflow.
-BASE_FIELDS = ("tenant", "fleet", "type", "source", "decision")
+BASE_FIELDS = ("tenant", "fleet", "type", "source", "decision", "redaction")
 # Rows in one bucket of one cut, for each tenant and fleet: a noisy tenant blurs only itself.
 MAX_ROWS = 500
 

@@ -30,6 +30,12 @@ class Engine(Protocol):
     def writing(self, times: Sequence[int] = ()) -> AbstractContextManager[Transaction]:
         """Ready for events at these times."""
 
+    def revising(self) -> AbstractContextManager[Transaction]:
+        """Gives way to other writers, rather than deadlock with them."""
+
+    def purge(self) -> bool:
+        """Wipe deleted rows from disk, if the engine can."""
+
     def migrating(self) -> AbstractContextManager[Transaction]:
         """Excludes every other migration."""
 

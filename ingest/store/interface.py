@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Protocol
 
-from sandwatch.events import StoredEvent
+from sandwatch.events import Redaction, StoredEvent
 from trust.errors import Unavailable
 from trust.scope import Scope
 
@@ -23,7 +23,7 @@ class Filter:
 
     start: datetime | None = None
     end: datetime | None = None
-    # By event field: one of these values.
+    # By event field, `redaction` (an `Outcome`) or `fingerprint`: one of these values.
     equals: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # By event field: none of these values.
     excludes: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -81,6 +81,15 @@ class PendingBatch:
     events: list[StoredEvent]
 
 
+@dataclass(frozen=True)
+class Revision:
+    before: StoredEvent
+    # At the same time and from the same sender. All else may differ, even the id.
+    after: StoredEvent
+    # What the register has yet to hear of.
+    findings: Sequence[Redaction]
+
+
 class EventStore(Protocol):
     """Safe to share between threads. An unknown field or a bad cursor raises `Invalid`."""
 
@@ -108,5 +117,24 @@ class EventStore(Protocol):
 
     def finish_batches(self, ids: Sequence[str]) -> None:
         """Forget batches that have been folded."""
+
+    def revise(self, revisions: Sequence[Revision]) -> list[bool]:
+        """Replace events, with their rollups, and keep their findings pending; say which were.
+
+        One that is no longer as `before` is left alone. One that takes another's identity is
+        dropped as its duplicate. Raises `StoreUnavailable` while any awaits folding.
+        """
+
+    def pending_findings(self, limit: int) -> list[PendingBatch]:
+        """Revised events, each with only its new findings for `redactions`."""
+
+    def finish_findings(self, ids: Sequence[str]) -> None:
+        """Forget findings that have been folded."""
+
+    def purge(self) -> bool:
+        """Wipe what revisions replaced from disk; False if that is left to the operator.
+
+        Writers may have to wait for it.
+        """
 
     def close(self) -> None: ...

@@ -87,6 +87,14 @@ class PostgresEngine:
         self._partitions.prepare(times, self._transaction)
         return self._transaction("SET LOCAL lock_timeout = '20s'")
 
+    def revising(self) -> AbstractContextManager[Transaction]:
+        # Sooner than the second after which PostgreSQL picks a deadlock's victim.
+        return self._transaction("SET LOCAL lock_timeout = '250ms'")
+
+    def purge(self) -> bool:
+        # Old rows live on in the write-ahead log, replicas and backups, all out of our reach.
+        return False
+
     def migrating(self) -> AbstractContextManager[Transaction]:
         return self._transaction(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
 

@@ -1,4 +1,4 @@
-"""Adds new events to the rollups."""
+"""Adds new events to the rollups, and takes revised ones out."""
 
 import hashlib
 from collections import defaultdict
@@ -28,13 +28,17 @@ _UPSERT = f"""
     ON CONFLICT ("rollup", bucket, owner, digest) DO UPDATE SET
     {", ".join(f"{name} = event_rollups.{name} + excluded.{name}" for name in MEASURES)}
 """
+_ONE_ROW = '"rollup" = ? AND bucket = ? AND owner = ? AND digest = ?'
+_SUBTRACT = f"""
+    UPDATE event_rollups SET {", ".join(f"{name} = {name} - ?" for name in MEASURES)}
+    WHERE {_ONE_ROW} RETURNING {quoted(MEASURES)}
+"""
 _CELLS_PER_QUERY = 300
 _bytes = itemgetter(ROW_COLUMNS.index("bytes_out"), ROW_COLUMNS.index("bytes_in"))
 
 
 def add_to_rollups(db: Transaction, rows: Sequence[Row]) -> None:
-    measures = [_measures(*_bytes(row)) for row in rows]
-    cells = {cell: (cut, sums) for cut in CUTS for cell, sums in _sums(cut, rows, measures).items()}
+    cells = _cells(rows)
     sizes = _sizes(db, list(cells))
     changes = []
     for cell, (cut, sums) in cells.items():
@@ -47,6 +51,34 @@ def add_to_rollups(db: Transaction, rows: Sequence[Row]) -> None:
                 changes.append((*cell, _digest(key, overflow), overflow, *values, *amounts))
     # Writers that lock rows in one order cannot deadlock.
     db.run_many(_UPSERT, sorted(changes))
+
+
+def remove_from_rollups(db: Transaction, rows: Sequence[Row]) -> None:
+    for cell, (cut, sums) in _cells(rows).items():
+        for key, amounts in sums.items():
+            # What the key's own row did not count, the overflow did.
+            if any(rest := _take(db, (*cell, _digest(key, 0)), amounts)):
+                _take(db, (*cell, _digest(_overflow_key(cut, key), 1)), rest)
+
+
+def _take(db: Transaction, identity: Row, amounts: Sequence[int]) -> Sequence[int]:
+    """Subtract from one row, deleting it once it is empty. Return what it could not give."""
+    found = db.run(_SUBTRACT, [*amounts, *identity])
+    if not found:
+        return amounts
+    if found[0][0] > 0:
+        return ()
+    db.run(f"DELETE FROM event_rollups WHERE {_ONE_ROW}", identity)
+    return [-amount for amount in found[0]]
+
+
+def _cells(rows: Sequence[Row]) -> dict[Cell, tuple[Cut, Sums]]:
+    measures = [_measures(*_bytes(row)) for row in rows]
+    return {cell: (cut, sums) for cut in CUTS for cell, sums in _sums(cut, rows, measures).items()}
+
+
+def _overflow_key(cut: Cut, key: tuple[str, ...]) -> tuple[str, ...]:
+    return (*key[: len(BASE_FIELDS)], *[OVERFLOW] * len(cut.fields))
 
 
 def _measures(out: int | None, in_: int | None) -> Sequence[int]:
@@ -98,7 +130,7 @@ def _spill(db: Transaction, cell: Cell, cut: Cut, sums: Sums, room: int) -> Sums
     new = [key for key in sums if _digest(key, 0) not in present]
     spilled: Sums = {}
     for key in sorted(new, key=lambda key: -sums[key][0])[max(room, 0) :]:
-        _add(spilled, (*key[: len(BASE_FIELDS)], *[OVERFLOW] * len(cut.fields)), sums.pop(key))
+        _add(spilled, _overflow_key(cut, key), sums.pop(key))
     return spilled
 
 

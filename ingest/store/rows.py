@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from ingest.store.outcomes import outcome_of
 from sandwatch.events import Redaction, StoredEvent
 
 Row = tuple[Any, ...]
@@ -26,9 +27,11 @@ TEXT_FIELDS = (
     ),
 )
 # What queries may filter and group by.
-FIELDS = (*TEXT_FIELDS, *NUMBER_FIELDS)
-EVENT_COLUMNS = ("time", *FIELDS, "received_at", *_JSON_FIELDS)
-ROW_COLUMNS = (*EVENT_COLUMNS, "search")
+GROUP_FIELDS = (*TEXT_FIELDS, *NUMBER_FIELDS, "redaction")
+# An event may hold many fingerprints, so they filter but do not group.
+FIELDS = (*GROUP_FIELDS, "fingerprint")
+EVENT_COLUMNS = ("time", *TEXT_FIELDS, *NUMBER_FIELDS, "received_at", *_JSON_FIELDS)
+ROW_COLUMNS = (*EVENT_COLUMNS, "redaction", "search")
 
 MICROSECOND = timedelta(microseconds=1)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -78,6 +81,7 @@ def to_row(event: StoredEvent) -> Row:
         to_micros(event.received_at),
         _json(event.attributes),
         _json(event.redactions),
+        outcome_of(event),
         clean.casefold(),
     )
 

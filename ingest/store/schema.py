@@ -15,15 +15,17 @@ _STEPS = (
         fleet {text}, source {text},
         seq BIGINT, revision BIGINT, bytes_out BIGINT, bytes_in BIGINT,
         received_at BIGINT NOT NULL, batch BIGINT NOT NULL,
-        excerpt {text}, attributes {text}, redactions {text}, search {text},
+        excerpt {text}, attributes {text}, redactions {text}, redaction {text}, search {text},
         PRIMARY KEY ("time", sender, id)
     ) {partitioned};
     CREATE INDEX events_by_batch ON events (batch);
+    CREATE INDEX events_redacted ON events ("time", sender, id) WHERE redaction <> '';
     CREATE TABLE event_batches (number {serial}, id {text} UNIQUE);
+    CREATE TABLE event_revisions (id {key} PRIMARY KEY, findings {text});
     CREATE TABLE event_rollups (
         "rollup" {key}, bucket BIGINT NOT NULL, owner BIGINT NOT NULL, digest {bytes} NOT NULL,
         overflow INTEGER NOT NULL,
-        tenant {text}, fleet {text}, type {text}, source {text}, decision {text},
+        tenant {text}, fleet {text}, type {text}, source {text}, decision {text}, redaction {text},
         reason {text}, "role" {text}, endpoint {text}, tool {text}, runner {text}, policy {text},
         destination {text},
         events BIGINT NOT NULL, out_high BIGINT NOT NULL, out_low BIGINT NOT NULL,

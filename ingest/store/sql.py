@@ -7,11 +7,12 @@ from datetime import timedelta
 
 import msgspec
 
+from ingest.store import revisions as revising
 from ingest.store import schema
 from ingest.store.aggregation import Aggregation
 from ingest.store.conditions import Condition, between, matching, time_range
 from ingest.store.engine import Engine, Transaction, marks
-from ingest.store.interface import Filter, Group, Page, PendingBatch
+from ingest.store.interface import Filter, Group, Page, PendingBatch, Revision
 from ingest.store.rollups import add_to_rollups
 from ingest.store.rows import (
     EARLIEST,
@@ -100,6 +101,21 @@ class SqlStore:
         if ids:
             with self._engine.writing() as db:
                 db.run_many("DELETE FROM event_batches WHERE id = ?", [(i,) for i in sorted(ids)])
+
+    def revise(self, revisions: Sequence[Revision]) -> list[bool]:
+        with self._engine.revising() as db:
+            return revising.revise(db, revisions)
+
+    def pending_findings(self, limit: int) -> list[PendingBatch]:
+        with self._engine.reading() as db:
+            return revising.pending_findings(db, limit)
+
+    def finish_findings(self, ids: Sequence[str]) -> None:
+        with self._engine.writing() as db:
+            revising.finish_findings(db, ids)
+
+    def purge(self) -> bool:
+        return revising.purge(self._engine)
 
     def close(self) -> None:
         self._engine.close()

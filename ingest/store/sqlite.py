@@ -3,7 +3,7 @@
 import fcntl
 import sqlite3
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,14 @@ from ingest.store.interface import StoreUnavailable
 from ingest.store.rows import ROW_COLUMNS, Row, quoted
 
 _BUSY_SECONDS = 20
+
+
+def wipe_deleted(run: Callable[[str], Sequence[Row]]) -> None:
+    """`secure_delete` would not do: it misses the copies that are left when a page is split."""
+    run("VACUUM")
+    [(busy, _, _)] = run("PRAGMA wal_checkpoint(TRUNCATE)")
+    if busy:
+        raise StoreUnavailable("A long read keeps old text in the write-ahead log; try again.")
 
 
 class _Transaction:
@@ -52,6 +60,14 @@ class SqliteEngine:
 
     def writing(self, times: Sequence[int] = ()) -> AbstractContextManager[Transaction]:
         return self._transaction("BEGIN IMMEDIATE")
+
+    def revising(self) -> AbstractContextManager[Transaction]:
+        return self.writing()
+
+    def purge(self) -> bool:
+        with self._transaction("") as db:
+            wipe_deleted(db.run)
+        return True
 
     @contextmanager
     def migrating(self) -> Iterator[Transaction]:

@@ -1,0 +1,1 @@
+"""Alerts for leaked credentials, which follow the register."""
