@@ -18,6 +18,7 @@ from console.pages.events import EventRow
 from console.pages.feed import feed_of
 from console.pages.marks import marks_in
 from console.pages.periods import Period
+from console.pages.secrets_credential import leak_details
 from console.pages.selections import Selection
 from console.pages.toggles import reach_of
 from fleet.toggles.models import Toggle
@@ -26,6 +27,7 @@ from ingest.queries import page_events
 from runbooks.alerts.actions import RESOLUTIONS
 from runbooks.alerts.models import Alert
 from runbooks.alerts.queries import get_alert
+from runbooks.leaks.findings import SIGNAL as SECRET_LEAK
 from trust.actors import Actor
 from trust.errors import Invalid, Unavailable
 from trust.text import MAX_NOTE_LENGTH
@@ -64,6 +66,9 @@ def alert(request: HttpRequest, actor: Actor, alert_id: int) -> HttpResponse:
         # A tool's name is the sandbox's text, and may be one that no toggle can hold.
         with suppress(Invalid):
             context["offer"] = reach_of(actor, **suggested)
+    if alert.signal == SECRET_LEAK:
+        context |= leak_details(request, actor, alert)
+        return render(request, "pages/secret_alert.html", context)
     # The brake is still offered while events cannot be read.
     with suppress(Unavailable):
         context |= _evidence(actor, alert, context.get("period") or _surroundings(alert))

@@ -28,6 +28,7 @@ _GROUPS = {
     ],
     "Signals": [
         Item("Denies", "denies", "ban", "d"),
+        Item("Secrets", "secrets", "shield-check", "s"),
         Item("Events", "events", "list", "e"),
     ],
     "Control": [

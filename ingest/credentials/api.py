@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -19,15 +21,15 @@ class SightingSerializer(serializers.ModelSerializer[Sighting]):
         exclude = ("id", "credential")
 
 
-class CredentialSerializer(serializers.Serializer[Entry]):
+class CredentialSerializer(serializers.Serializer[Any]):
     fingerprint = serializers.CharField(source="credential.fingerprint")
     kind = serializers.CharField(source="credential.kind")
     name = serializers.CharField(source="credential.name")
     title = serializers.CharField()
     state = serializers.ChoiceField(Credential.State.values, source="credential.state")
     state_at = serializers.DateTimeField(source="credential.state_at")
-    state_by = serializers.CharField(source="credential.state_by")
-    state_note = serializers.CharField(source="credential.state_note")
+    state_by = serializers.CharField()
+    state_note = serializers.CharField()
     advice = serializers.CharField(help_text="How to rotate a credential of this kind.")
     locators = serializers.ListField(child=serializers.CharField())
     left = serializers.BooleanField(help_text="It was in traffic that was allowed to leave.")

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from ingest.credentials.models import Credential, Sighting
 from sandwatch.redaction import kind_label, rotation_advice
+from trust.scope import Scope
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,19 @@ class Entry:
     @property
     def destinations(self) -> list[str]:
         return self._gathered("destinations")
+
+    @property
+    def state_by(self) -> str:
+        return self.credential.state_by if self._knows_who_set_state else ""
+
+    @property
+    def state_note(self) -> str:
+        return self.credential.state_note if self._knows_who_set_state else ""
+
+    @property
+    def _knows_who_set_state(self) -> bool:
+        """One tenant's people and their notes are not for another's to read."""
+        return any(map(Scope.of(self.credential.state_tenants).covers, self.tenants))
 
     def _gathered(self, name: str) -> list[str]:
         values = (value for sighting in self.sightings for value in getattr(sighting, name))

@@ -1,13 +1,13 @@
 """Keeps the register up with the events' `redactions`. Markers in their text count for nothing."""
 
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 from django.db.models import Model
 from django.utils import timezone
 
 from ingest.credentials.allowances import Allowances
-from ingest.credentials.models import Credential, Sighting
+from ingest.credentials.models import EPOCH, Credential, Sighting
 from sandwatch.events import Redaction, StoredEvent
 from sandwatch.redaction import rotation_advice
 from trust.actors import SYSTEM
@@ -17,7 +17,6 @@ from trust.scope import Scope
 # An older event, as from an imported file, makes a ticket however bad it is.
 PAGING_AGE = timedelta(hours=24)
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _ROWS_PER_QUERY = 900
 
 
@@ -72,7 +71,7 @@ class _Fold:
             credential = self._known[found.fingerprint] = Credential(fingerprint=found.fingerprint)
         credential.kind = credential.kind or found.kind
         # A clock that runs ahead cannot make an event later than its arrival.
-        time = max(min(event.time, event.received_at), _EPOCH)
+        time = max(min(event.time, event.received_at), EPOCH)
         times = {"first_seen_at": time, "last_seen_at": time}
         if key not in self._sightings:
             self._sightings[key] = Sighting(credential=credential, tenant=event.tenant, **times)
@@ -102,14 +101,15 @@ class _Fold:
             record(SYSTEM, "credential.reopened", credential.fingerprint, tenant=tenant, note=note)
 
     def _advance(self, credential: Credential, tenant: str, time: datetime) -> None:
-        if credential.state == Credential.State.UNSEEN:
+        state, judged_for = credential.state, Scope.of(credential.state_tenants)
+        if state == Credential.State.UNSEEN:
             credential.enter(Credential.State.EXPOSED, SYSTEM.label)
             return
-        if credential.state == Credential.State.ROTATED and time > credential.state_at:
+        if state == Credential.State.ROTATED and time > credential.state_at:
             note = "Seen again after it was rotated."
             credential.urgent, credential.reopened = False, True
-        elif not Scope.of(credential.state_tenants).covers(tenant):
-            note = "Seen in a tenant for which its state had not been judged."
+        elif state == Credential.State.FALSE_POSITIVE and not judged_for.covers(tenant):
+            note = "Seen in a tenant for which nobody has called it a false positive."
         else:
             return
         credential.enter(Credential.State.EXPOSED, SYSTEM.label, note)

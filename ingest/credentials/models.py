@@ -1,5 +1,10 @@
+from datetime import UTC, datetime
+
 from django.db import models
 from django.utils import timezone
+
+# No sighting is dated earlier.
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class Credential(models.Model):

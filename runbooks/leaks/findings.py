@@ -27,8 +27,9 @@ def describe(key: str, tenant: str, members: QuerySet[Credential] | Sequence[int
         entry = Entry.of(list_credentials(SYSTEM).get(pk__in=members))
         title, culprit = _title(entry), {"fingerprint": entry.credential.fingerprint}
     else:
-        outcome = f"{left:,} of them in" if left else "none of them seen in"
-        title = f"{count:,} credentials leaked together, {outcome} traffic that was allowed out"
+        title = f"{count:,} credentials that leaked together need rotating"
+        if left:
+            title += f"; {left:,} {'was' if left == 1 else 'were'} in traffic that was allowed out"
         culprit = {}
     return Finding(
         signal=SIGNAL,

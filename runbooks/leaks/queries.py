@@ -9,8 +9,8 @@ from runbooks.alerts.queries import list_alerts
 from trust.actors import Actor
 
 
-def credentials_of(actor: Actor, alert: Alert) -> QuerySet[Credential]:
-    return list_credentials(actor).filter(mentions__alert_id=alert.pk)
+def credentials_of(actor: Actor, alert: Alert, *, left: bool | None = None) -> QuerySet[Credential]:
+    return list_credentials(actor, left=left).filter(mentions__alert_id=alert.pk)
 
 
 def alerts_of(actor: Actor, credential: Credential) -> QuerySet[Alert]:

@@ -1,0 +1,1 @@
+from tests.support.leaks import leak  # noqa: F401
