@@ -106,6 +106,7 @@ class Migration(migrations.Migration):
                             ("mode", "Change of mode"),
                             ("rollback", "Rollback"),
                             ("undo", "Undo"),
+                            ("redo", "Rollback undone"),
                             ("take_back", "Widening taken back"),
                             ("prompt", "Prompt rollback"),
                             ("adopted", "Adopted from a runner"),
