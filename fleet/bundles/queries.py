@@ -1,7 +1,6 @@
 """Versions, and who wrote what is in them."""
 
 import re
-from itertools import pairwise
 
 from django.db.models import QuerySet
 
@@ -52,11 +51,11 @@ def authors(version: Version, base: Version | None) -> set[str]:
     written = list(Version.objects.filter(hash=version.hash))
     since = base.number if base and base.name == version.name else 0
     between = Version.objects.filter(name=version.name, number__range=(since, version.number))
-    written += [
-        step
-        for before, step in pairwise([None, *between.order_by("number")])
-        if step.number > since and _still_widens(bundle_of(before), step.bundle, version.bundle)
-    ]
+    before = None
+    for step in between.order_by("number"):
+        if step.number > since and _still_widens(before, step.bundle, version.bundle):
+            written.append(step)
+        before = step.bundle
     return {name for each in written for name in (each.author, each.pushed_by)}
 
 

@@ -104,5 +104,8 @@ def roll_back_prompt(
 
 def _reverted(done: list[tuple[Deploy, bool]]) -> list[Deploy]:
     if not done:
-        raise Conflict("Nothing that this deploy widened is still in force.")
+        raise Conflict(
+            "Nothing that this deploy widened is in force. To reopen what it narrowed, undo it "
+            "while it is the latest, or else deploy the earlier version."
+        )
     return [deploy for deploy, _ in done]

@@ -31,7 +31,7 @@ def adopt_policy(runner: Actor, state: State) -> None:
         earlier, later = (ours, theirs) if _is_latest(state) else (theirs, ours)
         bundle = take_back(earlier, later, later)
     unchanged = fleet.version and fleet.version.bundle == bundle
-    mode = Mode.ENFORCE if state.mode == Mode.ENFORCE else None
+    mode = Mode.ENFORCE if state.mode == "enforce" else None
     proposal = propose(fleet, Deploy.Kind.ADOPTED, fleet.version if unchanged else bundle, mode)
     if not proposal.changes_nothing:
         apply(runner, write_deploy(runner, proposal, ADOPTED_REASON, None))

@@ -47,7 +47,7 @@ class DeployViewSet(ActorViewSet[Deploy]):
     def retrieve(self, request: Request, pk: str) -> Response:
         """A deploy, its evidence, and which runners have confirmed it."""
         deploy = get_deploy(self.actor, int(pk))
-        evidence = {
+        evidence: dict[str, object] = {
             "replay": recorded_replay(self.actor, deploy),
             "rollout": deploy_rollout(self.actor, deploy),
         }

@@ -87,6 +87,7 @@ def record_deploy(actor: Actor, action: str, deploy: Deploy, **details: object) 
         actor,
         action,
         deploy.description,
+        tenant="",
         id=deploy.pk,
         kind=deploy.kind,
         fleet=deploy.fleet_id,

@@ -51,7 +51,7 @@ def replay_in_order(
     for shape, session in reversed(history):
         if call := shape.call(traffic.end):
             call = replace(call, session=session, confirmed=True)
-        yield shape, call and (old.take(call), new.take(call))
+        yield shape, (old.take(call), new.take(call)) if call else None
 
 
 class _Spending:

@@ -26,6 +26,7 @@ class Deploy(models.Model):
         MODE = "mode", "Change of mode"
         ROLLBACK = "rollback", "Rollback"
         UNDO = "undo", "Undo"
+        REDO = "redo", "Rollback undone"
         TAKE_BACK = "take_back", "Widening taken back"
         PROMPT = "prompt", "Prompt rollback"
         ADOPTED = "adopted", "Adopted from a runner"
@@ -96,7 +97,12 @@ class Deploy(models.Model):
     @property
     def is_rollback(self) -> bool:
         """Undoing one of these would bring back what someone has judged harmful."""
-        return self.kind not in (self.Kind.DEPLOY, self.Kind.PROMOTE, self.Kind.MODE)
+        return self.kind not in (
+            self.Kind.DEPLOY,
+            self.Kind.PROMOTE,
+            self.Kind.MODE,
+            self.Kind.REDO,
+        )
 
     @property
     def reopens(self) -> list[str]:

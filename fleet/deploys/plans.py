@@ -73,6 +73,9 @@ def plan_prompt_rollback(actor: Actor, *, fleet: str, prompt: str, version: str)
     if prompt not in source.bundle.prompts:
         known = ", ".join(source.bundle.prompts) or "none"
         raise Invalid(f"{source.label} has no such prompt; it has: {known}.")
+    if not Deploy.objects.applied().filter(version=source).exists():
+        # The new version would be the responder's, and the text's author could approve it.
+        raise Invalid(f"{source.label} has never been in force; deploy it to use its prompts.")
     bundle = with_prompt(target.version.bundle, prompt, source.bundle)
     last = last_prompt_change(fleet, prompt)
     solo = bool(
@@ -122,7 +125,8 @@ def _reached(deploy: Deploy, fleets: Sequence[str]) -> list[Deploy]:
 
 def _undo(actor: Actor, deploy: Deploy) -> Step:
     fleet = get_fleet(actor, deploy.fleet_id)
-    proposal = propose(fleet, Deploy.Kind.UNDO, deploy.base_version, deploy.base_mode)
+    kind = Deploy.Kind.REDO if deploy.is_rollback else Deploy.Kind.UNDO
+    proposal = propose(fleet, kind, deploy.base_version, deploy.base_mode)
     return Step(proposal, solo=not deploy.is_rollback, reverts=deploy)
 
 

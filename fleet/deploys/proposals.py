@@ -90,11 +90,14 @@ def propose_version(fleet: Fleet, version: Version | None, mode: str | None) -> 
     """The kind follows from history, so that no path can pass a rollback off as a deploy."""
     if version is None or version == fleet.version:
         return propose(fleet, Deploy.Kind.MODE, fleet.version, mode)
-    earlier = Deploy.objects.applied().filter(version=version)
-    kind = Deploy.Kind.DEPLOY
-    if fleet.version and version.pk < fleet.version.pk:
-        returning = version.name == fleet.version.name or earlier.filter(fleet=fleet.name).exists()
-        kind = Deploy.Kind.ROLLBACK if returning else kind
-    if kind == Deploy.Kind.DEPLOY and earlier.exclude(fleet=fleet.name).exists():
+    earlier = Deploy.objects.applied().filter(version=version).exclude(kind=Deploy.Kind.MODE)
+    last = earlier.filter(fleet=fleet.name).first()
+    # Returning to what was itself rolled back is going forward again.
+    trusted = last is not None and (last.is_rollback or last.reverted_by_id is None)
+    if trusted and fleet.version and version.pk < fleet.version.pk:
+        kind = Deploy.Kind.ROLLBACK
+    elif earlier.exclude(fleet=fleet.name).exists():
         kind = Deploy.Kind.PROMOTE
+    else:
+        kind = Deploy.Kind.DEPLOY
     return propose(fleet, kind, version, mode)

@@ -83,7 +83,7 @@ def replay(scope: Scope, proposal: Proposal) -> Replay:
             tally.unjudged[TOO_MANY] += apart.total()
     for shape, count in shapes.items():
         call = shape.call(traffic.end)
-        tally.add(shape, call and (call, call), count)
+        tally.add(shape, (call, call) if call else None, count)
     denied, allowed = tally.changed[False], tally.changed[True]
     return Replay(
         start=traffic.start,

@@ -95,7 +95,7 @@ def _edge(
     chosen = defaultdict(list)
     for key, buckets in found.items():
         chosen[pick(buckets)].append(key)
-    edges = {}
+    edges: dict[_Key, int] = {}
     for bucket, keys in chosen.items():
         among = {**equals, "boot": [key[3] for key in keys]}
         inner = _edge(max(start, bucket), min(end, bucket + steps[0]), among, pick, steps[1:])
