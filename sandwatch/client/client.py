@@ -3,14 +3,20 @@
 import atexit
 import os
 import threading
-from datetime import UTC, datetime
+from dataclasses import replace
 from typing import Self
 
 from sandwatch.client import options
 from sandwatch.client.drafting import as_text
+from sandwatch.client.judging import describe, judge
+from sandwatch.client.prompts import Prompts, PromptText
 from sandwatch.client.worker import Worker
+from sandwatch.control.state import Restriction
 from sandwatch.events import EventType
-from sandwatch.policy.decision import ALLOWED, Call, Verdict, decide
+from sandwatch.policy.bundle import Bundle
+from sandwatch.policy.calls import CallType
+from sandwatch.policy.decision import ALLOWED, Verdict
+from sandwatch.policy.toggles import THROTTLES, covers
 from sandwatch.tokens import pinned_root_hash
 
 NO_STATE = "no_state"
@@ -34,6 +40,7 @@ class Client:
         ephemeral: bool = False,
         require_state: bool = False,
         on_toggle: options.ToggleHook | None = None,
+        on_bundle: options.BundleHook | None = None,
         max_spool_bytes: int = 64 * 1024 * 1024,
         start_timeout: float = 3,
     ) -> None:
@@ -49,8 +56,10 @@ class Client:
             ephemeral=ephemeral,
             max_spool_bytes=max_spool_bytes,
             on_toggle=on_toggle,
+            on_bundle=on_bundle,
         )
         self._without_state = Verdict(False, NO_STATE) if require_state else ALLOWED
+        self._prompts = Prompts()
         self._lock = threading.RLock()
         self._forked = self._closed = False
         self._worker = Worker(self._options, None)
@@ -61,42 +70,46 @@ class Client:
     @property
     def revision(self) -> int | None:
         """Of the state that is obeyed; None if there has never been one."""
-        held = self._own_worker().keeper.held
-        return held.state.revision if held else None
+        state = self._own_worker().keeper.obeyed
+        return state.revision if state else None
 
-    def check(
-        self, tool: str, *, tenant: object = "", host_denial: str | None = None, **fields: object
-    ) -> Verdict:
+    @property
+    def bundle(self) -> Bundle | None:
+        """The one in use. Its sandbox limits are for the host to enforce, in observe mode too."""
+        state = self._own_worker().keeper.obeyed
+        return state.policy.bundle if state and state.policy else None
+
+    def prompt(self, name: str) -> PromptText | None:
+        """The text that is deployed, if any. Later events from here report its version."""
+        return self._prompts.read(self.bundle, as_text(name))
+
+    def check(self, tool: str, *, host_denial: str | None = None, **fields: object) -> Verdict:
         """Say whether a call may run, and record it as a `tool_call` event with that decision.
 
         If the host's own rules refuse the call, pass their reason code as `host_denial`.
         """
-        worker = self._own_worker()
-        held, identity = worker.keeper.held, worker.keeper.identity
-        call = Call(
-            time=datetime.now(UTC),
-            tool=as_text(tool),
-            tenant=as_text(tenant),
-            runner=identity.runner if identity else "",
-        )
-        verdict = decide(held.state, call) if held else self._without_state
-        if verdict.allowed and host_denial:
-            verdict = Verdict(False, as_text(host_denial))
-        outcome = {
-            "type": "tool_call",
-            "tool": call.tool,
-            "tenant": call.tenant,
-            "decision": "allow" if verdict.allowed else "deny",
-            "reason": verdict.reason or fields.get("reason"),
-            # That of the decision, though a later state may have arrived since.
-            "revision": held.state.revision if held else None,
-        }
-        worker.record(fields | outcome)
-        return verdict
+        return self._check("tool_call", fields | {"tool": as_text(tool)}, host_denial)
+
+    def check_egress(
+        self,
+        destination: str,
+        *,
+        bytes_out: int | None = None,
+        host_denial: str | None = None,
+        **fields: object,
+    ) -> Verdict:
+        """Say whether this much may be sent to `host:port` or a URL, and record it as `egress`."""
+        sending = {"destination": as_text(destination), "bytes_out": bytes_out}
+        return self._check("egress", fields | sending, host_denial)
+
+    def stops(self, toggle: Restriction, **fields: object) -> bool:
+        """Whether a toggle ends a call under way, given the fields with which it was checked."""
+        call = describe("tool_call", fields, self._own_worker().keeper, [toggle])
+        return toggle.kind not in THROTTLES and covers(toggle, call)
 
     def emit(self, type: EventType, **fields: object) -> None:
         """Record any event. Names that are not fields of an event go to its `attributes`."""
-        self._own_worker().record({"type": type, **fields})
+        self._own_worker().record({"type": type, "prompt": self._prompts.label, **fields})
 
     def flush(self, timeout: float = 5) -> bool:
         """Wait until the console has all events recorded so far; False if time ran out."""
@@ -116,6 +129,29 @@ class Client:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _check(self, type: CallType, fields: dict[str, object], host_denial: str | None) -> Verdict:
+        worker = self._own_worker()
+        verdict = self._without_state
+        if state := worker.keeper.obeyed:
+            call = describe(type, fields, worker.keeper, state.toggles)
+            verdict = judge(state, call, worker.counters, runs_if_allowed=not host_denial)
+            # The moment of the decision, so that a replay near an expiry agrees with it.
+            fields = {"time": call.time} | fields
+        if verdict.allowed and host_denial:
+            verdict = replace(verdict, allowed=False, reason=as_text(host_denial))
+        outcome = {
+            "type": type,
+            "decision": "allow" if verdict.allowed else "deny",
+            "reason": verdict.reason or fields.get("reason"),
+            "would_deny": verdict.would_deny or None,
+            "grant": verdict.grant,
+            # Those of the decision, though a later state may have arrived since.
+            "revision": state.revision if state else None,
+            "policy": state.policy.label if state and state.policy else fields.get("policy"),
+        }
+        worker.record({"prompt": self._prompts.label} | fields | outcome)
+        return verdict
 
     def _own_worker(self) -> Worker:
         """A forked child starts its threads at first use, since many children never need them."""

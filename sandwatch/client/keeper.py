@@ -2,18 +2,22 @@
 
 import logging
 import threading
+import time
+from datetime import UTC, datetime
 
 import msgspec
 
+from sandwatch.client.loader import Loader
 from sandwatch.client.options import Options, token_hash
 from sandwatch.client.saved import Identity, Saved
 from sandwatch.control.messages import Confirmation, Revision, Welcome
-from sandwatch.control.state import StateRefused, VerifiedState, state_hash, verify_state
+from sandwatch.control.state import State, StateRefused, VerifiedState, state_hash, verify_state
 from sandwatch.policy.decision import ENFORCED_KINDS
 from sandwatch.redaction import Redactor
 from sandwatch.signatures import Signed
 
 MAX_CUT_LENGTH = 200
+MAX_ERROR_LENGTH = 1000
 
 logger = logging.getLogger("sandwatch.client")
 
@@ -27,7 +31,7 @@ class _Claim(msgspec.Struct):
 
 
 class Keeper:
-    """`held`, `identity` and `redactor` are replaced whole, so that a call takes no lock."""
+    """`obeyed`, `identity` and `redactor` are replaced whole, so that a call takes no lock."""
 
     def __init__(self, options: Options, instance: str, parent: "Keeper | None") -> None:
         self._options = options
@@ -42,6 +46,22 @@ class Keeper:
         saved = self._saved.state(self.identity.fleet) if self.identity else None
         states = filter(None, [parent.held if parent else None, saved])
         self.held: VerifiedState | None = max(states, key=lambda s: s.state.revision, default=None)
+        self.current_at: float = parent.current_at if parent else self._saved.current_at()
+        self._loader: Loader = Loader(
+            self._saved, options.on_bundle, parent._loader if parent else None
+        )
+        if self.held and not (self.obeyed and self.obeyed.revision == self.held.state.revision):
+            self._loader.load(self.held)
+
+    @property
+    def obeyed(self) -> State | None:
+        """The state that is held, with the previous bundle if its own did not load."""
+        return self._loader.obeyed
+
+    def mark_current(self) -> None:
+        """The console has just said that it has no later state."""
+        self.current_at = time.time()
+        self._saved.save_current_at(self.current_at)
 
     def welcome(self, welcome: Welcome) -> None:
         """Only the state is signed, so under one token nobody may rename or move the runner."""
@@ -91,16 +111,19 @@ class Keeper:
 
     def _apply(self, verified: VerifiedState) -> Confirmation:
         runner = self.identity.runner if self.identity else ""
-        toggles = [toggle for toggle in verified.state.toggles if toggle.binds(runner)]
+        failure = self._loader.load(verified)
+        now = datetime.now(UTC)
+        toggles = [t for t in verified.state.toggles if t.binds(runner) and t.in_force(now)]
         unknown = {*verified.unknown_fields, *(t.kind for t in toggles)} - {*ENFORCED_KINDS}
         errors = [f"This runner does not know {', '.join(sorted(unknown))}."] if unknown else []
+        if failure:
+            errors.append(self._fit_to_send(failure, MAX_ERROR_LENGTH))
         self._cut = {t.id: self._cut[t.id] for t in toggles if t.id in self._cut}
         for toggle in toggles:
             if self._options.on_toggle and toggle.id not in self._cut:
                 try:
                     cut = str(self._options.on_toggle(toggle) or "")
-                    cut = self.redactor.redact_text(cut.encode(errors="replace").decode())[0]
-                    self._cut[toggle.id] = cut[:MAX_CUT_LENGTH]
+                    self._cut[toggle.id] = self._fit_to_send(cut, MAX_CUT_LENGTH)
                 except Exception as error:
                     logger.exception("on_toggle failed")
                     errors.append(f"The host's on_toggle raised {type(error).__name__}.")
@@ -111,6 +134,9 @@ class Keeper:
             cut={toggle: cut for toggle, cut in self._cut.items() if cut},
             error=" ".join(dict.fromkeys(errors)),
         )
+
+    def _fit_to_send(self, text: str, length: int) -> str:
+        return self.redactor.redact_text(text.encode(errors="replace").decode())[0][:length]
 
     def _refusal(self, signed: Signed, cause: StateRefused) -> Confirmation:
         """The revision is only what the state claims; the console checks it against the hash."""

@@ -81,6 +81,8 @@ class Link:
             self._unshown = None
             if reply:
                 self._take(decoded(reply, Signed), held)
+            else:
+                self._keeper.mark_current()
 
     def _enrol(self, held: VerifiedState | None) -> None:
         if self._slot and self._slot.instance is None:
@@ -103,9 +105,11 @@ class Link:
 
     def _take(self, signed: Signed, asked_with: VerifiedState | None) -> None:
         confirmation = self._keeper.offer(signed)
+        held = self._keeper.held
+        if held and held.hash == state_hash(signed):
+            self._keeper.mark_current()
         self._confirm(confirmation)
         self.tried.set()
-        held = self._keeper.held
         if held is None or (held is asked_with and held.hash != state_hash(signed)):
             # The console will offer the same again, so this must not be asked for at once.
             raise CallFailed(confirmation.error or "the console offered an earlier state")

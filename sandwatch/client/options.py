@@ -8,8 +8,10 @@ from pathlib import Path
 from urllib.parse import SplitResult, urlsplit
 
 from sandwatch.control.state import Restriction
+from sandwatch.policy.bundle import Bundle
 
 ToggleHook = Callable[[Restriction], str | None]
+BundleHook = Callable[[Bundle], object]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -23,6 +25,7 @@ class Options:
     ephemeral: bool
     max_spool_bytes: int
     on_toggle: ToggleHook | None
+    on_bundle: BundleHook | None
 
 
 def required(name: str, given: str | None) -> str:

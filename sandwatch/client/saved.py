@@ -1,13 +1,19 @@
 """What a runner remembers through a restart: who it is, and the state that it obeys."""
 
 import logging
+import os
+from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
 from sandwatch.client import files
 from sandwatch.control.state import StateRefused, VerifiedState, verify_state
 from sandwatch.signatures import Signed
+
+# The latest state, or the one that brought the last bundle that could be loaded.
+Series = Literal["state", "loaded"]
 
 logger = logging.getLogger("sandwatch.client")
 
@@ -39,31 +45,44 @@ class Saved:
         except OSError as error:
             logger.warning("The runner's identity cannot be saved: %s", error)
 
-    def state(self, fleet: str) -> VerifiedState | None:
+    def state(self, fleet: str, series: Series = "state") -> VerifiedState | None:
         """The latest that verifies."""
-        for path in reversed(self._state_files()):
+        for path in reversed(self._state_files(series)):
             try:
                 signed = msgspec.json.decode(path.read_bytes(), type=Signed)
                 return verify_state(signed, root_hash=self._root_hash, fleet=fleet)
             except FileNotFoundError:
                 if not path.is_symlink():
-                    return self.state(fleet)  # Another process has just saved a later one.
+                    # Another process has just saved a later one.
+                    return self.state(fleet, series)
             except (OSError, StateRefused, ValueError, msgspec.DecodeError) as error:
                 logger.warning("The saved state %s is ignored: %s", path, error)
         return None
 
-    def save_state(self, verified: VerifiedState) -> None:
-        path = self._folder / f"state-{verified.state.revision:016}.json"
+    def save_state(self, verified: VerifiedState, series: Series = "state") -> None:
+        path = self._folder / f"{series}-{verified.state.revision:016}.json"
         try:
             files.replace(path, msgspec.json.encode(verified.signed))
-            for other in self._state_files():
+            for other in self._state_files(series):
                 if other < path:
                     other.unlink(missing_ok=True)
         except OSError as error:
             logger.warning("The state is obeyed but will not survive a restart: %s", error)
 
-    def _state_files(self) -> list[Path]:
+    def current_at(self) -> float:
+        """When the saved state was last known to be the console's latest; 0 if never."""
         try:
-            return sorted(self._folder.glob("state-*.json"))
+            return (self._folder / "current").stat().st_mtime
+        except OSError:
+            return 0
+
+    def save_current_at(self, moment: float) -> None:
+        with suppress(OSError):
+            (self._folder / "current").touch(mode=0o600)
+            os.utime(self._folder / "current", (moment, moment))
+
+    def _state_files(self, series: Series) -> list[Path]:
+        try:
+            return sorted(self._folder.glob(f"{series}-*.json"))
         except OSError:
             return []

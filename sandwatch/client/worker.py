@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from sandwatch.client.counters import Counters
 from sandwatch.client.drafting import draft_event
 from sandwatch.client.keeper import Keeper
 from sandwatch.client.link import Link
@@ -18,7 +19,10 @@ from sandwatch.client.options import Options
 from sandwatch.client.shipper import Shipper
 from sandwatch.client.slots import Slot, claim_slot
 from sandwatch.client.spool import Spool
-from sandwatch.events import MAX_EVENT_BYTES
+from sandwatch.control.state import State
+from sandwatch.events import MAX_EVENT_BYTES, Event
+from sandwatch.policy.calls import call_of
+from sandwatch.policy.decision import holds
 
 if TYPE_CHECKING:
     from sandwatch.client.listener import Listener
@@ -35,6 +39,7 @@ class Worker:
         self._seq = itertools.count(1)
         self._closed = threading.Event()
         self.keeper: Keeper = Keeper(options, self._boot, parent.keeper if parent else None)
+        self.counters: Counters = Counters(parent.counters if parent else None)
         self._slot, self._spool = _open_spool(options)
         self._listener = _listen(options, self.keeper)
         control = self._listener.control if self._listener else None
@@ -94,11 +99,11 @@ class Worker:
 
     def _line(self, fields: Mapping[str, object]) -> bytes:
         event, keeper = draft_event(fields), self.keeper
+        if "revision" not in fields and (state := keeper.obeyed):
+            _stamp(event, state)
         keeper.redactor.redact_event(event, by="runner")
         event.id = event.id or str(uuid.uuid4())
         event.boot, event.seq = self._boot, next(self._seq)
-        if "revision" not in fields and keeper.held:
-            event.revision = keeper.held.state.revision
         line = msgspec.json.encode(event)
         if len(line) >= MAX_EVENT_BYTES:
             event.attributes = {"attributes_dropped": "too large"}
@@ -120,6 +125,15 @@ class Worker:
             logger.error("The client's %s cannot start: %s", name, error)
         else:
             self._threads.append(thread)
+
+
+def _stamp(event: Event, state: State) -> None:
+    """Say under which rules it happened."""
+    event.revision = state.revision
+    event.policy = event.policy or (state.policy.label if state.policy else "")
+    if state.grants and not event.grant:
+        caller = call_of(event, "tool_call")
+        event.grant = next((grant.id for grant in state.grants if holds(caller, grant)), "")
 
 
 def _open_spool(options: Options) -> tuple[Slot | None, Spool]:

@@ -26,7 +26,7 @@ _LINE = rf"{_VISIBLE}(?:[^\x00-\x1f\x7f-\x9f]*{_VISIBLE})?"
 Slug = Annotated[
     str, _text(r"[A-Za-z0-9][A-Za-z0-9._-]*", "letters, digits, dots, dashes and underscores", 64)
 ]
-Name = Annotated[str, _text(_LINE, "one line of text with no space at either end", 200)]
+Name = Annotated[str, _text(_LINE, "one line of text with no space at either end", 256)]
 Path = Annotated[
     str,
     _text(r"/|(?:/(?!\.\.?(?:/|$))[^/\x00-\x1f]+)+", "an absolute path with no . or .. in it", 512),

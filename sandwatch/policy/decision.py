@@ -17,6 +17,7 @@ __all__ = [
     "Verdict",
     "call_from_event",
     "decide",
+    "holds",
 ]
 
 ENFORCED_KINDS = tuple(DENY_REASONS)
@@ -60,7 +61,7 @@ ALLOWED = Verdict(True)
 
 def decide(state: State, call: Call) -> Verdict:
     """Toggles come first and are always enforced. Then the bundle, as grants widen it."""
-    grants = [grant for grant in state.grants if _holds(call, grant)]
+    grants = [grant for grant in state.grants if holds(call, grant)]
     naming = [g for g in grants if _gives_tool(g, call) or is_allowed(call.address, g.hosts)]
     grant = (naming or grants)[0].id if grants else ""
     if kinds := {toggle.kind for toggle in state.toggles if refuses(toggle, call)}:
@@ -99,7 +100,7 @@ def _is_spent(budget: int | None, calls: int) -> bool:
     return budget is not None and calls >= budget
 
 
-def _holds(call: Call, grant: Grant) -> bool:
+def holds(call: Call, grant: Grant) -> bool:
     return (
         bool(grant.user or grant.session)
         and grant.user in ("", call.user)
