@@ -421,6 +421,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("body", models.TextField()),
                 (
                     "status",
                     models.CharField(
