@@ -64,6 +64,12 @@ REDACT_PERSONAL_DATA: bool = env.bool("REDACT_PERSONAL_DATA", default=False)
 REDACT_CARD_NUMBERS: bool = env.bool("REDACT_CARD_NUMBERS", default=True)
 REDACTION_PLUGINS: list[str] = env.list("REDACTION_PLUGINS", default=[])
 
+# Response
+
+# Called to revoke a leaked credential, and signed with this Standard Webhooks secret.
+ROTATION_HOOK_URL: str = env.str("ROTATION_HOOK_URL", default="")
+ROTATION_HOOK_SECRET: str = env.str("ROTATION_HOOK_SECRET", default="")
+
 # Django
 
 INSTALLED_APPS = [

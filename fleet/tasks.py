@@ -8,6 +8,7 @@ from fleet.runners.queries import Status, list_runners
 from fleet.runners.sweeping import end_lapsed_leases, forget_departed
 from fleet.toggles.actions import expire_toggles
 from fleet.toggles.queries import list_toggles
+from fleet.toggles.rotating import rotate_due
 from trust.actors import SYSTEM
 
 
@@ -18,6 +19,8 @@ def sweep() -> None:
     end_lapsed_leases()
     forget_departed()
     _measure()
+    # Last, as it may wait for the hook.
+    rotate_due()
 
 
 def _measure() -> None:

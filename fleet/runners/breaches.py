@@ -76,19 +76,16 @@ def _record(placement: Placement, calls: Sequence[_Allowed]) -> list[tuple[Breac
         return []
     names = {each.call.runner for each in suspects}
     receipts = Receipt.objects.filter(toggle=placement.toggle, lift=False, fleet=fleet)
-    confirmed = dict(
-        receipts.filter(runner__in=names).values_list("runner").annotate(Min("created_at"))
-    )
     # While one of its processes has yet to confirm, the runner as a whole has not.
     behind = Lease.objects.filter(
         runner__fleet=fleet, runner__name__in=names, confirmed_revision__lt=placement.set_revision
     )
-    unconfirmed = set(behind.values_list("runner__name", flat=True))
+    receipts = receipts.filter(runner__in=names).exclude(runner__in=behind.values("runner__name"))
+    confirmed = dict(receipts.values_list("runner").annotate(Min("created_at")))
     times = defaultdict(list)
     for each in suspects:
         runner = each.call.runner
-        since = None if runner in unconfirmed else confirmed.get(runner)
-        if runner in confirmed and _was_bound(each, placement, since):
+        if runner in confirmed and _was_bound(each, placement, confirmed[runner]):
             times[runner].append(each.latest)
     return [(_add(placement, runner, when), min(when)) for runner, when in times.items()]
 
@@ -102,14 +99,17 @@ def _clearly_refused(toggle: Restriction, call: Call) -> bool:
     return refuses(toggle, call)
 
 
-def _was_bound(allowed: _Allowed, placement: Placement, confirmed_at: datetime | None) -> bool:
+def _was_bound(allowed: _Allowed, placement: Placement, confirmed_at: datetime) -> bool:
     revision, lifted_at = allowed.revision, placement.toggle.lifted_at
     if lifted_at and allowed.call.time >= lifted_at:
         return False
-    if revision and revision >= placement.set_revision:
-        return placement.lift_revision is None or revision < placement.lift_revision
-    margin = STUCK_AFTER if revision else SKEW
-    return confirmed_at is not None and allowed.latest >= confirmed_at + margin
+    if not revision:
+        return allowed.latest >= confirmed_at + SKEW
+    if revision < placement.set_revision:
+        return allowed.latest >= confirmed_at + STUCK_AFTER
+    held = placement.lift_revision is None or revision < placement.lift_revision
+    # A call that is reported late may carry the revision of its report.
+    return held and allowed.latest >= confirmed_at
 
 
 def _add(placement: Placement, runner: str, times: Sequence[datetime]) -> Breach:

@@ -11,6 +11,7 @@ from fleet.states.issuing import issue_for, lock_states
 from fleet.toggles.drafts import ToggleTerms, draft_toggle
 from fleet.toggles.models import IDENTITY, Rotation, Toggle
 from fleet.toggles.queries import get_toggle
+from fleet.toggles.rotations import finish_rotation, just_rotated, start_rotation
 from trust.actors import SYSTEM, Actor, Right
 from trust.audit.log import record
 from trust.errors import Invalid
@@ -42,18 +43,20 @@ def set_toggle(
         raise Invalid("Give a reason for the toggle.")
     if expires_at and expires_at <= timezone.now():
         raise Invalid("The expiry is in the past.")
+    if expires_at and not toggle.reaches_runners:
+        raise Invalid("A rotation takes no expiry.")
     if toggle.spec.needs_confirmation and not confirmed:
         raise Invalid(f'{toggle.spec.warning} Confirm it first (in the API, "confirmed": true).')
     if kind == Toggle.Kind.INVALIDATE_SESSIONS and not toggle.session:
         toggle.started_before = toggle.created_at
     with transaction.atomic():
         lock_states()
-        standing = put_in_force(actor, toggle)
+        standing = just_rotated(toggle, SAME_CLICK) or put_in_force(actor, toggle)
         if standing is toggle:
             if toggle.reaches_runners:
                 issue_for([toggle])
             else:
-                Rotation.objects.create(toggle=toggle)
+                start_rotation(actor, toggle)
             record_toggle(actor, "toggle.set", toggle, toggle.reason)
     return standing, standing is toggle
 
@@ -83,8 +86,9 @@ def lift_toggle(actor: Actor, toggle_id: int, *, reason: str = "") -> Toggle:
         lock_states()
         toggle = get_toggle(actor, toggle_id)
         if toggle.in_force:
-            waiting = Rotation.objects.filter(toggle=toggle, status=Rotation.Status.PENDING)
-            waiting.update(status=Rotation.Status.CANCELLED, due_at=None)
+            if not toggle.reaches_runners:
+                cancelled = f"{actor.label} cancelled the rotation."
+                finish_rotation(toggle.rotation, Rotation.Status.CANCELLED, cancelled)
             end_toggle(actor, toggle, "toggle.lifted", reason)
             if toggle.reaches_runners:
                 issue_for([toggle])

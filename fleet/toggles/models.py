@@ -119,6 +119,8 @@ class Rotation(models.Model):
         CANCELLED = "cancelled"
 
     toggle = models.OneToOneField(Toggle, on_delete=models.PROTECT, related_name="rotation")
+    # The exact text that is sent, the same on every attempt.
+    body = models.TextField()
     status = models.CharField(max_length=16, choices=Status, default=Status.PENDING)
     attempts = models.PositiveIntegerField(default=0)
     # Null once there is a result.

@@ -75,6 +75,7 @@ def test_what_proves_nothing_against_a_runner_never_counts(console):
         {"tenant": "acme", "runner": "unable"},
         {"tenant": "acme", "fleet": "batch"},
         {"tool": "sql", "seconds": 61},
+        {"tenant": "acme", "seconds": -30},
         {"tool": "fetch"},
         {"type": "egress", "destination": "[redacted:secret].example.net"},
     ]
@@ -85,9 +86,10 @@ def test_what_proves_nothing_against_a_runner_never_counts(console):
     assert "Block example.org" in Alert.objects.get().title
 
 
-def test_after_a_lift_only_calls_from_before_it_count(console):
+def test_after_a_lift_only_calls_from_before_it_count(console, time_machine):
     toggle, runner = disable(), confirming(console)
-    during = allowed(-5, revision=runner.revision)
+    during = allowed(revision=runner.revision)
+    time_machine.move_to(timezone.now() + timedelta(seconds=10))
     lift_toggle(SYSTEM, toggle.pk)
     later = [allowed(5), allowed(5, revision=runner.revision)]
     fold_enforcement([*later, allowed(-5, revision=runner.fetch().revision)])
