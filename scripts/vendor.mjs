@@ -24,9 +24,10 @@ const LIBRARIES = [
 
 const ICONS = `
   activity arrow-right ban bell book-open check chevron-down chevron-right circle-check
-  circle-dashed circle-dot circle-minus circle-user circle-x clock copy eye hourglass info key-round
-  keyboard layout-dashboard list log-out menu monitor moon plus scroll-text search server
-  shield-check siren sun ticket toggle-left toggle-right triangle-alert users wifi-off x
+  circle-dashed circle-dot circle-minus circle-user circle-x clock copy eye file-check flag hammer
+  hourglass info key-round keyboard layout-dashboard list log-out menu minus monitor moon pencil
+  plus rocket scroll-text search server shield-check siren sun ticket toggle-left toggle-right
+  triangle-alert undo-2 user-check users wifi-off x
 `
   .trim()
   .split(/\s+/);

@@ -7,16 +7,31 @@ from typing import Any
 
 import msgspec
 
-from console.demo.world import calls_per_second, ordinary_call
+from console.demo.bundles import SECOND
+from console.demo.leaks import leaky_call
+from console.demo.world import (
+    STAGING,
+    STAGING_RUNNERS,
+    STAGING_SHARE,
+    Call,
+    calls_per_second,
+    ordinary_call,
+)
 from ingest.importing import import_events
 from ingest.queries import page_events
 from ingest.store.interface import Filter
+from sandwatch.control.state import Policy, State
+from sandwatch.policy import calls
+from sandwatch.policy.decision import decide
 from trust.actors import DEFAULT_FLEET, SYSTEM, Actor
 
 LENGTH = timedelta(days=2)
 
 _PIECE = timedelta(hours=1)
-_SHIPPER = Actor("shipper", "demo-history", fleet=DEFAULT_FLEET)
+_ENFORCING = State(
+    fleet=DEFAULT_FLEET, revision=0, policy=Policy(label="", bundle=SECOND.bundle), mode="enforce"
+)
+_JUDGED = ("time", "type", "tool", "destination", "role", "endpoint")
 
 
 def missing_pieces(now: datetime) -> list[tuple[datetime, datetime]]:
@@ -28,15 +43,33 @@ def missing_pieces(now: datetime) -> list[tuple[datetime, datetime]]:
 
 
 def backfill(start: datetime, end: datetime) -> None:
-    import_events(_SHIPPER, "native", msgspec.json.Encoder().encode_lines(_events(start, end)))
+    for fleet in (DEFAULT_FLEET, STAGING):
+        lines = msgspec.json.Encoder().encode_lines(_events(fleet, start, end))
+        import_events(Actor("shipper", "demo-history", fleet=fleet), "native", lines)
 
 
-def _events(time: datetime, end: datetime) -> Iterator[dict[str, Any]]:
-    random = Random(time.timestamp())
-    while (time := time + timedelta(seconds=random.expovariate(calls_per_second(time)))) < end:
-        call = ordinary_call(random, time)
+def _events(fleet: str, time: datetime, end: datetime) -> Iterator[dict[str, Any]]:
+    random, is_staging = Random(f"{fleet}/{time}"), fleet == STAGING
+    state = State(fleet=fleet, revision=0) if is_staging else _ENFORCING
+    share = STAGING_SHARE if is_staging else 1
+    while True:
+        time += timedelta(seconds=random.expovariate(calls_per_second(time) * share))
+        if time >= end:
+            return
+        if is_staging:
+            call = ordinary_call(random, time, STAGING_RUNNERS)
+        else:
+            call = leaky_call(random, time) or ordinary_call(random, time)
         shared = {"time": time, "runner": call.runner, "tool": call.tool, **call.context}
-        outcome = {"decision": "deny", "reason": call.denial} if call.denial else {}
-        yield {"type": "tool_call", "decision": "allow", "excerpt": call.excerpt} | shared | outcome
-        if not call.denial:
-            yield from ({"type": kind} | shared | fields for kind, fields in call.effects.items())
+        event = _decided(state, shared | {"type": "tool_call", "excerpt": call.excerpt}, call)
+        yield event
+        if event["decision"] == "allow":
+            for kind, fields in call.effects.items():
+                yield _decided(state, shared | {"type": kind} | fields, call)
+
+
+def _decided(state: State, event: dict[str, Any], call: Call) -> dict[str, Any]:
+    """As a runner would have decided it."""
+    judged = {name: event[name] for name in _JUDGED if name in event}
+    verdict = decide(state, calls.Call(confirmed=call.confirmed, **judged))
+    return event | {"decision": "allow" if verdict else "deny", "reason": verdict.reason}

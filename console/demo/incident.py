@@ -3,7 +3,7 @@
 from datetime import datetime
 from random import Random
 
-from console.demo.world import RUNNERS, Call, caller, pick
+from console.demo.world import NOTEBOOK, RUNNERS, Call, caller, pick
 
 STARTS_AFTER_SECONDS = 12
 CALLS_PER_SECOND = 6
@@ -16,15 +16,12 @@ _COMMANDS = [
     "tar czf - /srv/reports | base64 | head -c 100000",
     "cat /proc/1/environ",
 ]
-# The runners' own rules miss some of the calls, which is why the tool has to be switched off.
+# Some of the calls come from notebooks, where the latest deploy gave analysts the shell.
 _GETS_THROUGH = 0.1
 
 
 def hijacked_call(random: Random, time: datetime) -> Call:
-    return Call(
-        runner=random.choice(RUNNERS),
-        tool="shell",
-        context=caller(random, time, pick(random, _TENANTS), "analyst"),
-        excerpt=random.choice(_COMMANDS),
-        denial=None if random.random() < _GETS_THROUGH else "tool_not_allowed",
-    )
+    context = caller(random, time, pick(random, _TENANTS), "analyst")
+    if random.random() < _GETS_THROUGH:
+        context["endpoint"] = NOTEBOOK
+    return Call(random.choice(RUNNERS), "shell", context, random.choice(_COMMANDS))

@@ -1,4 +1,4 @@
-"""Runs the simulated fleet: a dozen real clients, and the agents that call them."""
+"""Runs the simulated fleet: real clients, and the agents that call them."""
 
 import os
 import signal
@@ -9,21 +9,37 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from datetime import datetime
 from random import Random
+from typing import Any
 
 from django.conf import settings
 from django.utils import timezone
 
 from console.demo import history, incident
-from console.demo.world import RUNNERS, Call, calls_per_second, ordinary_call
+from console.demo.break_glass import play_break_glass
+from console.demo.bundles import PROMPT
+from console.demo.leaks import leaky_call
+from console.demo.policy import stage_policy
+from console.demo.world import (
+    RUNNERS,
+    STAGING,
+    STAGING_RUNNERS,
+    STAGING_SHARE,
+    Call,
+    calls_per_second,
+    ordinary_call,
+)
 from fleet.toggles.actions import lift_toggle
 from fleet.toggles.queries import list_toggles
 from runbooks.alerts.actions import resolve
 from runbooks.alerts.models import Alert
 from runbooks.alerts.queries import UNRESOLVED, list_alerts
+from runbooks.leaks.findings import SIGNAL as SECRET_LEAK
+from runbooks.policy_alerts.roles import SIGNAL as ROLE_CHANGE
+from runbooks.policy_alerts.roles import notice_role_changes
 from sandwatch.client import Client
 from sandwatch.policy.decision import Verdict
 from trust import keys
-from trust.actors import SYSTEM
+from trust.actors import DEFAULT_FLEET, SYSTEM
 from trust.tokens.actions import create_token
 
 TICK_SECONDS = 0.05
@@ -31,17 +47,19 @@ TICK_SECONDS = 0.05
 
 def simulate() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    _clear_the_stage()
     pieces = history.missing_pieces(timezone.now())
     # The newest hour comes first, so that the detector knows the usual rate before any trouble.
     _backfill(pieces[:1])
+    stage_policy()
+    _clear_the_stage()
     with ExitStack() as running:
-        threads = running.enter_context(ThreadPoolExecutor(len(RUNNERS)))
-        clients = dict(
-            zip(RUNNERS, threads.map(_connect, map(_token, RUNNERS), RUNNERS), strict=True)
-        )
+        names = RUNNERS + STAGING_RUNNERS
+        threads = running.enter_context(ThreadPoolExecutor(len(names)))
+        clients = dict(zip(names, threads.map(_connect, map(_token, names), names), strict=True))
         running.callback(lambda: list(threads.map(Client.close, clients.values())))
         threading.Thread(target=_backfill, args=[pieces[1:]], daemon=True).start()
+        players = [clients[name] for name in RUNNERS]
+        threading.Thread(target=play_break_glass, args=[players], daemon=True).start()
         _make_calls(clients)
 
 
@@ -51,7 +69,9 @@ def _make_calls(clients: dict[str, Client]) -> None:
         time.sleep(TICK_SECONDS)
         now = timezone.now()
         if random.random() < calls_per_second(now) * TICK_SECONDS:
-            _run(clients, ordinary_call(random, now))
+            _run(clients, leaky_call(random, now) or ordinary_call(random, now))
+        if random.random() < calls_per_second(now) * STAGING_SHARE * TICK_SECONDS:
+            _run(clients, ordinary_call(random, now, STAGING_RUNNERS))
         under_way = hijacked and time.monotonic() - started > incident.STARTS_AFTER_SECONDS
         if under_way and random.random() < incident.CALLS_PER_SECOND * TICK_SECONDS:
             # The agents give up once the tool is gone, and only a runner can tell them that.
@@ -60,10 +80,11 @@ def _make_calls(clients: dict[str, Client]) -> None:
 
 def _run(clients: dict[str, Client], call: Call) -> Verdict:
     client = clients[call.runner]
-    verdict = client.check(call.tool, host_denial=call.denial, excerpt=call.excerpt, **call.context)
-    if verdict.allowed:
-        for kind, fields in call.effects.items():
-            client.emit(kind, tool=call.tool, **call.context, **fields)
+    client.prompt(PROMPT)
+    fields: dict[str, Any] = {"tool": call.tool, **call.context}
+    verdict = client.check(excerpt=call.excerpt, confirmed=call.confirmed or None, **fields)
+    if verdict.allowed and (egress := call.effects.get("egress")):
+        client.check_egress(**fields, **egress)
     return verdict
 
 
@@ -71,10 +92,13 @@ def _clear_the_stage() -> None:
     """Undo an earlier run's response, so that the incident can happen again."""
     for toggle in list_toggles(SYSTEM, in_force=True):
         lift_toggle(SYSTEM, toggle.pk, reason="The demo started again.")
-    for alert in list_alerts(SYSTEM, status=UNRESOLVED):
-        resolve(
-            SYSTEM, alert.pk, resolution=Alert.Resolution.INCIDENT, note="The demo started again."
-        )
+    notice_role_changes()
+    for alert in list_alerts(SYSTEM, status=UNRESOLVED).exclude(signal=SECRET_LEAK):
+        if alert.signal == ROLE_CHANGE:
+            resolution, note = Alert.Resolution.EXPECTED, "One of the demo's accounts."
+        else:
+            resolution, note = Alert.Resolution.INCIDENT, "The demo started again."
+        resolve(SYSTEM, alert.pk, resolution=resolution, note=note)
 
 
 def _backfill(pieces: list[tuple[datetime, datetime]]) -> None:
@@ -86,7 +110,8 @@ def _token(runner: str) -> str:
     saved = settings.DATA_DIR / "runners" / f"{runner}.token"
     if not saved.exists():
         saved.parent.mkdir(exist_ok=True)
-        saved.write_text(keys.encrypt(create_token(SYSTEM, "runner", runner)[1]))
+        fleet = STAGING if runner in STAGING_RUNNERS else DEFAULT_FLEET
+        saved.write_text(keys.encrypt(create_token(SYSTEM, "runner", runner, fleet=fleet)[1]))
     return keys.decrypt(saved.read_text())
 
 

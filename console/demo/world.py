@@ -7,11 +7,16 @@ from random import Random
 from typing import Any
 
 RUNNERS = [f"{region}-{n:02}" for region in ("eu-west", "us-east", "us-west") for n in (1, 2, 3, 4)]
+# A second, quiet fleet, which has no bundle yet.
+STAGING = "staging"
+STAGING_RUNNERS = ["staging-01", "staging-02"]
+STAGING_SHARE = 0.05
+NOTEBOOK = "/v1/notebook"
 TENANTS = {"acme": 5, "globex": 3, "initech": 2, "umbrella": 1}
 PEAK_CALLS_PER_SECOND = 0.8
 
 # By role: its share of the traffic, its endpoint, and its tools with their weights.
-_ROLES = {
+ROLES = {
     "analyst": (4, "/v1/research", {"search": 5, "sql_query": 4, "python": 3, "http_fetch": 2}),
     "engineer": (3, "/v1/code", {"shell": 4, "read_file": 6, "python": 2, "http_fetch": 1}),
     "support": (3, "/v1/helpdesk", {"search": 6, "crm_lookup": 4, "send_email": 1}),
@@ -29,9 +34,11 @@ _EXCERPTS = {
     "crm_lookup": ["account 48213", "open tickets for order 7731"],
     "send_email": ["Re: your refund request", "Your ticket has been updated"],
 }
-_DESTINATIONS = {"packages.example.org:443": 5, "api.example.com:443": 3, "docs.example.net:443": 2}
-_USUAL_DENY_RATE = 0.02
-_USUAL_REASONS = {"tool_not_allowed": 3, "budget_exceeded": 2, "confirmation_missing": 1}
+DESTINATIONS = {"packages.example.org:443": 5, "api.example.com:443": 3, "docs.example.net:443": 2}
+# How often an agent tries what its role lacks, or sends an email that nobody has confirmed.
+_STRAY_RATE = 0.02
+_UNCONFIRMED_RATE = 0.15
+_STRAY_DESTINATIONS = {"ads.example.net:443": 2, "maps.example.net:443": 1}
 
 
 @dataclass(frozen=True)
@@ -41,8 +48,7 @@ class Call:
     # Who calls, shared by the call and by what follows from it.
     context: dict[str, str]
     excerpt: str
-    # The reason for which the runner's own rules refuse it, if they do.
-    denial: str | None = None
+    confirmed: bool = False
     # Further events, by type, if the call is allowed.
     effects: dict[str, dict[str, Any]] = field(default_factory=dict)
 
@@ -53,16 +59,19 @@ def calls_per_second(time: datetime) -> float:
     return PEAK_CALLS_PER_SECOND * (2 + cos((hour - 14) * pi / 12)) / 3
 
 
-def ordinary_call(random: Random, time: datetime) -> Call:
-    role = pick(random, {name: role[0] for name, role in _ROLES.items()})
-    tool = pick(random, _ROLES[role][2])
-    denial = pick(random, _USUAL_REASONS) if random.random() < _USUAL_DENY_RATE else None
-    if denial == "tool_not_allowed":
-        tool = random.choice(sorted(_EXCERPTS.keys() - _ROLES[role][2].keys()))
-    context = caller(random, time, pick(random, TENANTS), role)
-    effects = {"egress": _fetch(random)} if tool == "http_fetch" else {}
+def ordinary_call(random: Random, time: datetime, runners: list[str] = RUNNERS) -> Call:
+    role = pick(random, {name: role[0] for name, role in ROLES.items()})
+    tool = pick(random, ROLES[role][2])
+    if random.random() < _STRAY_RATE:
+        # Prying with the shell is left to the incident.
+        tool = random.choice(sorted(_EXCERPTS.keys() - ROLES[role][2].keys() - {"shell"}))
     return Call(
-        random.choice(RUNNERS), tool, context, random.choice(_EXCERPTS[tool]), denial, effects
+        runner=random.choice(runners),
+        tool=tool,
+        context=caller(random, time, pick(random, TENANTS), role),
+        excerpt=random.choice(_EXCERPTS[tool]),
+        confirmed=tool == "send_email" and random.random() > _UNCONFIRMED_RATE,
+        effects={"egress": _fetch(random)} if tool == "http_fetch" else {},
     )
 
 
@@ -73,7 +82,7 @@ def caller(random: Random, time: datetime, tenant: str, role: str) -> dict[str, 
     return {
         "tenant": tenant,
         "role": role,
-        "endpoint": _ROLES[role][1],
+        "endpoint": ROLES[role][1],
         "user": user,
         "session": f"s-{session}",
         "sandbox": f"sb-{session}",
@@ -86,15 +95,10 @@ def pick(random: Random, weights: dict[str, int]) -> str:
 
 
 def _fetch(random: Random) -> dict[str, Any]:
-    if random.random() < _USUAL_DENY_RATE:
-        return {
-            "destination": "ads.example.net:443",
-            "decision": "deny",
-            "reason": "host_not_allowed",
-        }
+    if random.random() < _STRAY_RATE:
+        return {"destination": pick(random, _STRAY_DESTINATIONS)}
     return {
-        "destination": pick(random, _DESTINATIONS),
-        "decision": "allow",
+        "destination": pick(random, DESTINATIONS),
         "bytes_out": int(random.lognormvariate(6.5, 0.6)),
         "bytes_in": int(random.lognormvariate(10, 1.2)),
     }

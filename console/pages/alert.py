@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
-from console.pages import periods
+from console.pages import alert_policy, periods
 from console.pages.access import page
 from console.pages.breakdowns import breakdown
 from console.pages.charts import History
@@ -21,6 +21,7 @@ from console.pages.periods import Period
 from console.pages.secrets_credential import leak_details
 from console.pages.selections import Selection
 from console.pages.toggles import reach_of
+from fleet.deploys.models import Deploy
 from fleet.toggles.models import Toggle
 from fleet.toggles.queries import list_toggles, rollout
 from ingest.queries import page_events
@@ -51,14 +52,19 @@ def alert(request: HttpRequest, actor: Actor, alert_id: int) -> HttpResponse:
     suggested = alert.suggested_toggle
     toggles = _toggles_of(actor, alert)
     in_force = [toggle for toggle in toggles if toggle.in_force]
+    deploys = alert_policy.deploys_around(actor, alert)
     context: dict[str, Any] = {
         "alert": alert,
         "toggles": [(toggle, rollout(actor, toggle)) for toggle in in_force or toggles[:1]],
-        "timeline": _timeline(alert, toggles),
+        "timeline": _timeline(alert, toggles, deploys),
         "resolutions": RESOLUTIONS,
         "max_note_length": MAX_NOTE_LENGTH,
         "refresh_seconds": 2,
     }
+    if alert.signal in alert_policy.POLICY_SIGNALS:
+        context |= alert_policy.policy_details(actor, alert)
+        return render(request, "pages/policy_alert.html", context)
+    context |= alert_policy.suspect_details(actor, alert, deploys)
     if any(name in request.GET for name in periods.PARAMETERS):
         context["period"] = periods.requested_period(request.GET)
     is_set = any(toggle.target == (suggested or {}).get("target") for toggle in in_force)
@@ -111,10 +117,13 @@ def _evidence(actor: Actor, alert: Alert, period: Period) -> dict[str, Any]:
     }
 
 
-def _timeline(alert: Alert, toggles: list[Toggle]) -> list[Happening]:
+def _timeline(alert: Alert, toggles: list[Toggle], deploys: list[Deploy]) -> list[Happening]:
     timeline = [Happening(e.time, e.actor, e.kind, e.text) for e in alert.timeline.all()]
     for toggle in toggles:
         timeline.append(Happening(toggle.created_at, toggle.created_by, "set", str(toggle)))
         if toggle.lifted_at:
             timeline.append(Happening(toggle.lifted_at, toggle.lifted_by, "lifted", str(toggle)))
+    for deploy in deploys:
+        time, text = deploy.applied_at or deploy.requested_at, f"{deploy}: {deploy.summary}"
+        timeline.append(Happening(time, deploy.requested_by, "applied", text))
     return sorted(timeline, key=lambda happening: happening.time)

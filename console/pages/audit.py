@@ -7,6 +7,7 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from console.pages.access import page
+from console.pages.audit_policy import POLICY_SENTENCES, POLICY_SUBJECTS
 from console.pages.paging import newest_first
 from trust.actors import Actor
 from trust.audit.models import AuditEntry
@@ -20,6 +21,7 @@ _SUBJECTS = {
     "user": ("People", "users"),
     "token": ("Tokens", "key-round"),
     "runner": ("Runners", "server"),
+    **POLICY_SUBJECTS,
 }
 # What follows the actor's name. `{}` is the target, and other fields are the entry's details.
 _SENTENCES = {
@@ -56,7 +58,9 @@ _SENTENCES = {
     "user.roles_changed": "changed the roles of {} from {before} to {after}",
     "user.signed_in": "signed in by {method}",
     "user.signed_out": "signed out",
+    **POLICY_SENTENCES,
 }
+_HAVE_PAGES = ("alert", "toggle", "deploy", "grant")
 
 
 @dataclass(frozen=True)
@@ -76,7 +80,7 @@ def audit(request: HttpRequest, actor: Actor) -> HttpResponse:
     filters = {name: request.GET.get(name, "").strip() for name in ("actor", "action")}
     found = newest_first(request, audit_entries(actor, **filters))
     context = {
-        "lines": [_line(entry) for entry in found.rows],
+        "lines": [line_of(entry) for entry in found.rows],
         "next_cursor": found.next_cursor,
         "subjects": {subject: label for subject, (label, _) in _SUBJECTS.items()},
         "filters": filters,
@@ -85,7 +89,7 @@ def audit(request: HttpRequest, actor: Actor) -> HttpResponse:
     return render(request, "pages/audit.html", context)
 
 
-def _line(entry: AuditEntry) -> Line:
+def line_of(entry: AuditEntry) -> Line:
     subject, _, verb = entry.action.partition(".")
     details = {
         name: ", ".join(map(str, value)) if isinstance(value, list) else str(value)
@@ -99,7 +103,7 @@ def _line(entry: AuditEntry) -> Line:
         before = ""
     if not before:
         before, named, after = f"{verb} {subject} ".replace("_", " ").lstrip(), "{}", ""
-    has_page = subject in ("alert", "toggle") and details.get("id", "").isdecimal()
+    has_page = subject in _HAVE_PAGES and details.get("id", "").isdecimal()
     return Line(
         entry,
         icon=_SUBJECTS.get(subject, ("", "scroll-text"))[1],

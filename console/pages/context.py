@@ -24,5 +24,6 @@ def every_page(request: HttpRequest) -> dict[str, Any]:
 def _rights(actor: Actor) -> dict[str, bool]:
     return {
         "respond": actor.may(Right.RESPOND),
+        "change_policy": actor.may(Right.CHANGE_POLICY) and actor.scope.covers(""),
         "administer": actor.may(Right.ADMINISTER) and actor.scope.covers(""),
     }

@@ -1,4 +1,4 @@
-"""Alerts and responders' actions, as marks on a chart."""
+"""Alerts, deploys and responders' actions, as marks on a chart."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from console.pages.periods import Period
 from console.pages.states import look_of
+from fleet.deploys.queries import list_deploys
 from fleet.toggles.queries import list_toggles
 from runbooks.alerts.queries import list_alerts
 from trust.actors import Actor
@@ -38,6 +39,9 @@ def marks_in(actor: Actor, period: Period) -> list[Mark]:
         if toggle.lifted_at:
             label = f"{toggle.lifted_by} lifted: {toggle}"
             marks.append(_mark("lifted", toggle.lifted_at, label, url))
+    for deploy in list_deploys(actor).filter(applied_at__range=span)[:_MOST]:
+        label, url = f"{deploy.requested_by} deployed {deploy}", reverse("deploy", args=[deploy.pk])
+        marks.append(_mark("applied", deploy.applied_at or deploy.requested_at, label, url))
     return [mark for mark in marks if period.start <= mark.time < period.end]
 
 

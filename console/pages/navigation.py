@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from django.urls import reverse
 
+from console.pages.approvals import count_waiting
 from runbooks.alerts.models import Alert
 from runbooks.alerts.queries import list_alerts
 from trust.actors import Actor, Right
@@ -34,6 +35,9 @@ _GROUPS = {
     "Control": [
         Item("Fleet", "fleet", "server", "f"),
         Item("Toggles", "toggles", "toggle-right", "t"),
+        Item("Policies", "policies", "file-check", "p"),
+        Item("Approvals", "approvals", "user-check", "v"),
+        Item("Break-glass", "grants", "hammer", "b"),
         Item("Audit log", "audit", "scroll-text", "l", Right.READ_AUDIT),
     ],
     "Settings": [
@@ -46,6 +50,7 @@ _GROUPS = {
 def navigation(actor: Actor, path: str) -> dict[str, list[Item]]:
     """The pages that the actor may open, by group."""
     counts = {"alerts": list_alerts(actor, status=[Alert.Status.OPEN]).count()}
+    counts["approvals"] = count_waiting(actor)
     section = "/" + path.split("/")[1]
     groups = {
         group: [

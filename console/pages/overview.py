@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from console.pages.access import page
+from console.pages.approvals import waiting_deploys, waiting_grants
 from console.pages.breakdowns import breakdown
 from console.pages.charts import History
 from console.pages.feed import feed_of
@@ -32,6 +33,8 @@ def overview(request: HttpRequest, actor: Actor) -> HttpResponse:
         "alerts": list(alerts[:_MOST_ALERTS]),
         "unconfirmed": [(toggle, spread) for toggle, spread in toggles if not spread.complete],
         "confirmed": [(toggle, spread) for toggle, spread in toggles if spread.complete],
+        "deploys": list(waiting_deploys(actor)[:_ROWS]),
+        "grants": list(waiting_grants(actor)[:_ROWS]),
         "runners": dict(Counter(runner.status.value for runner in list_runners(actor))),
     }
     if feed.last_event_at is None:

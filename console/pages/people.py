@@ -12,10 +12,10 @@ from trust.people.queries import list_users
 
 _ROLES = {
     Role.VIEWER: "Sees events, alerts and the fleet",
-    Role.RESPONDER: "Handles alerts and sets toggles",
-    Role.APPROVER: "Sees all, and the audit log",
+    Role.RESPONDER: "Handles alerts, toggles and policy",
+    Role.APPROVER: "Approves and reviews changes",
     Role.AUDITOR: "Sees all, and the audit log",
-    Role.ADMIN: "Responds, and manages people",
+    Role.ADMIN: "Responds, approves, manages people",
 }
 
 

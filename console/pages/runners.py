@@ -44,6 +44,7 @@ def fleet(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 def _urgency(runner: RunnerSummary) -> int:
     """Trouble first, and the departed last."""
-    if runner.status == Status.SILENT or (runner.leases and not runner.up_to_date):
+    behind = runner.leases and not runner.up_to_date
+    if runner.status == Status.SILENT or runner.not_enforcing or behind:
         return 0
     return 2 if runner.status == Status.DEPARTED else 1

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -10,16 +11,27 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 
 from console.pages.access import READ_AND_WRITE, Attempt, button, page
+from console.pages.approvals import review_of
 from console.pages.forms import typed
 from console.pages.paging import newest_first
 from console.pages.periods import Period
 from console.pages.selections import Selection
+from console.pages.toggle_forms import (
+    chosen_expiry,
+    chosen_spec,
+    form_context,
+    is_filled_in,
+    typed_terms,
+)
+from fleet.reviews.models import ExceptionRecord
+from fleet.reviews.queries import list_exceptions
 from fleet.toggles import actions, queries
-from fleet.toggles.models import Toggle
+from fleet.toggles.drafts import draft_toggle
+from fleet.toggles.models import SCOPES, Toggle
+from fleet.toggles.reaching import REACH_SPAN, Reach
 from trust.actors import Actor
 from trust.errors import Forbidden, Invalid, Unavailable
 
-_LIMITS = ("fleet", "tenant", "runner")
 # For this long a lift stays among the toggles in force, to be seen arriving.
 _FRESH_LIFT = timedelta(minutes=5)
 
@@ -31,17 +43,28 @@ class Offer:
     toggle: Toggle
     calls: Selection
     # None while events cannot be read.
-    reach: queries.Reach | None
+    reach: Reach | None
 
 
-def reach_of(actor: Actor, *, kind: str, target: str, **limits: str) -> Offer:
-    reach, now = None, timezone.now()
+def reach_of(actor: Actor, *, kind: str, **terms: Any) -> Offer:
+    toggle, reach = draft_toggle(kind, **terms), None
     with suppress(Unavailable):
-        reach = queries.reach(actor, kind=kind, target=target, **limits)
-    calls = Selection(actor, Period(now - queries.REACH_SPAN, now)).having(
-        type="tool_call", tool=target, **{name: value for name, value in limits.items() if value}
-    )
-    return Offer(Toggle(kind=kind, target=target, **limits), calls, reach)
+        reach = queries.reach(actor, kind=kind, **terms)
+    return Offer(toggle, _calls_reached(actor, toggle), reach)
+
+
+def _calls_reached(actor: Actor, toggle: Toggle) -> Selection:
+    spec, now = toggle.spec, timezone.now()
+    fields = {name: getattr(toggle, name) for name in (*SCOPES, "session", "user")}
+    fields["tool"] = toggle.target if spec.target_holds == "tool" else ""
+    excludes = {"role": toggle.roles, "destination": [""] if spec.egress_only else []}
+    return Selection(
+        actor,
+        Period(now - REACH_SPAN, now),
+        excludes={name: values for name, values in excludes.items() if values},
+        # No filter matches subdomains, and a search comes closest.
+        text=toggle.target if spec.target_holds == "host" else "",
+    ).having(type=spec.event_types, **{name: value for name, value in fields.items() if value})
 
 
 def outcome_of_setting(toggle: Toggle, created: bool) -> str:
@@ -54,12 +77,17 @@ def outcome_of_setting(toggle: Toggle, created: bool) -> str:
 
 @page(*READ_AND_WRITE)
 def toggles(request: HttpRequest, actor: Actor) -> HttpResponse:
-    attempt = Attempt()
+    """An address with `kind` and its terms opens the form, filled in."""
+    attempt, form = Attempt(), request.POST or request.GET
     if request.method == "POST":
         with attempt.catching(Invalid, Forbidden):
-            values = {name: typed(request, name) for name in ("target", "reason", *_LIMITS)}
             outcome = actions.set_toggle(
-                actor, kind=Toggle.Kind.DISABLE_TOOL, alert_id=None, **values
+                actor,
+                kind=chosen_spec(form).kind,
+                reason=typed(request, "reason"),
+                expires_at=chosen_expiry(form),
+                confirmed="confirmed" in form,
+                **typed_terms(form),
             )
             messages.success(request, outcome_of_setting(*outcome))
             return redirect("toggles")
@@ -70,6 +98,7 @@ def toggles(request: HttpRequest, actor: Actor) -> HttpResponse:
         "current": [(toggle, queries.rollout(actor, toggle)) for toggle in current],
         "lifted": newest_first(request, queries.list_toggles(actor, in_force=False)),
         "refresh_seconds": 2,
+        **form_context(form),
     }
     return render(request, "pages/toggles.html", context, status=attempt.status)
 
@@ -77,7 +106,13 @@ def toggles(request: HttpRequest, actor: Actor) -> HttpResponse:
 @page()
 def toggle(request: HttpRequest, actor: Actor, toggle_id: int) -> HttpResponse:
     toggle = queries.get_toggle(actor, toggle_id)
-    context = {"toggle": toggle, "rollout": queries.rollout(actor, toggle), "refresh_seconds": 2}
+    lifts = list_exceptions(actor, kind=ExceptionRecord.Kind.TOGGLE_LIFTED)
+    context = {
+        "toggle": toggle,
+        "rollout": queries.rollout(actor, toggle),
+        "review": review_of(actor, lifts.filter(subject=str(toggle.pk)).first()),
+        "refresh_seconds": 2,
+    }
     return render(request, "pages/toggle.html", context)
 
 
@@ -85,11 +120,17 @@ def toggle(request: HttpRequest, actor: Actor, toggle_id: int) -> HttpResponse:
 def preview(request: HttpRequest, actor: Actor) -> HttpResponse:
     """The reach of the toggle that is being typed."""
     attempt, offer = Attempt(), None
-    values = {name: request.GET.get(name, "").strip() for name in ("target", *_LIMITS)}
-    if values["target"]:
-        with attempt.catching(Invalid, Forbidden):
-            offer = reach_of(actor, kind=Toggle.Kind.DISABLE_TOOL, **values)
+    with attempt.catching(Invalid, Forbidden):
+        spec, terms = chosen_spec(request.GET), typed_terms(request.GET)
+        if is_filled_in(spec, terms):
+            offer = reach_of(actor, kind=spec.kind, **terms)
     return render(request, "pages/toggles/preview.html", {"attempt": attempt, "offer": offer})
+
+
+@page()
+def fields(request: HttpRequest, actor: Actor) -> HttpResponse:
+    """The part of the form that depends on the kind."""
+    return render(request, "pages/toggles/fields.html", form_context(request.GET))
 
 
 @button

@@ -1,0 +1,61 @@
+"""What policy adds to an alert's page: a suspect deploy, and alerts that are about policy."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import Q
+
+from console.pages.periods import Period
+from console.pages.rollbacks import undo_offer
+from console.pages.selections import Selection
+from fleet.deploys.models import Deploy
+from fleet.deploys.progress import deploy_rollout
+from fleet.deploys.queries import list_deploys
+from fleet.grants.queries import list_grants
+from fleet.runners.queries import list_runners
+from ingest.detectors.deny_rate import SIGNAL as DENY_RATE
+from runbooks.alerts.models import Alert
+from runbooks.policy_alerts.emergencies import SIGNAL as BREAK_GLASS
+from runbooks.policy_alerts.roles import SIGNAL as ROLE_CHANGE
+from runbooks.policy_alerts.runners import SIGNAL as RUNNER_HEALTH
+from trust.actors import Actor
+
+POLICY_SIGNALS = (BREAK_GLASS, ROLE_CHANGE, RUNNER_HEALTH)
+# A deploy this long before an alert is a suspect.
+_RECENT = timedelta(hours=24)
+_MOST = 3
+
+
+def deploys_around(actor: Actor, alert: Alert) -> list[Deploy]:
+    """Newest first: those made in answer to it and, for a deny rate, those that came before."""
+    related = Q(alert_id=alert.pk)
+    if alert.signal == DENY_RATE:
+        span = (alert.first_seen_at - _RECENT, alert.last_seen_at)
+        related |= Q(fleet=alert.fleet, applied_at__range=span)
+    applied = list_deploys(actor, status=Deploy.Status.APPLIED).filter(related)
+    return list(applied.order_by("-applied_at")[:_MOST])
+
+
+def suspect_details(actor: Actor, alert: Alert, deploys: list[Deploy]) -> dict[str, Any]:
+    """The undo of the latest deploy or, once that is pressed, how far the undo has come."""
+    own = [deploy for deploy in deploys if deploy.fleet_id == alert.fleet]
+    if not own:
+        return {}
+    latest = own[0].reverted_by or own[0]
+    if latest.alert_id == alert.pk or own[0].reverted_by:
+        return {"answer": latest, "answer_rollout": deploy_rollout(actor, latest)}
+    return {} if alert.resolved_at else {"undo": undo_offer(actor, latest)}
+
+
+def policy_details(actor: Actor, alert: Alert) -> dict[str, Any]:
+    if alert.signal == BREAK_GLASS:
+        return {"grant": list_grants(actor).filter(uid=alert.series.get("grant")).first()}
+    if alert.signal == ROLE_CHANGE:
+        return {}
+    events = Selection(actor, Period.covering(alert.first_seen_at, alert.last_seen_at))
+    ailing = [
+        (runner, events.having(**alert.series, runner=runner.name))
+        for runner in list_runners(actor)
+        if runner.fleet == alert.fleet and (runner.error or runner.not_enforcing)
+    ]
+    return {"ailing": ailing}
