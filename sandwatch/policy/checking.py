@@ -70,7 +70,9 @@ class _Checker:
         if not node.is_scalar:
             raise _Mistake(f"This is a {node.kind}.", "Give a single value.")
         if node.is_null:
-            raise _Mistake("The value is missing.", "Give one, or remove the entry.")
+            raise _Mistake(
+                "The value is missing.", "Give one, or remove the entry if it is optional."
+            )
         return _scalar(node, shape, hints)
 
     def _struct(self, node: Node, shape: inspect.StructType, field: str) -> dict[str, Any]:
@@ -140,9 +142,11 @@ def _scalar(node: Node, shape: inspect.Type, hints: dict[str, Any]) -> object:
                 return text.lower() == "true"
             raise _Mistake(f"{_quoted(text)} is no boolean.", "Write true or false, unquoted.")
         case inspect.IntType():
-            number = _WHOLE_NUMBER.fullmatch(text) if node.kind == "plain" else None
+            number = _WHOLE_NUMBER.fullmatch(text)
+            if number and node.kind == "quoted":
+                raise _Mistake("This number is written as text.", "Remove the quotes.")
             if not number:
-                advice = "Write digits alone, with no quotes, unit or leading zero."
+                advice = "Write digits alone, with no unit or leading zero."
                 raise _Mistake(f"{_quoted(text)} is not a whole number.", advice)
             if not (shape.ge or 0) <= int(number[1]) <= (shape.le or 0):
                 raise _Mistake(f"{text} is out of range.", f"Give {shape.ge} to {shape.le:,}.")

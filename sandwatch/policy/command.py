@@ -1,7 +1,7 @@
 """`sandwatch policy`: bundles that are kept in git."""
 
 import sys
-from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
@@ -11,6 +11,7 @@ import typer
 from sandwatch.client.connection import CallFailed
 from sandwatch.policy.bundle import MAX_BUNDLE_BYTES, Bundle, content_hash
 from sandwatch.policy.changes import compare
+from sandwatch.policy.printing import deploy_lines, diff_lines, say
 from sandwatch.policy.reading import BundleError, read_bundle
 from sandwatch.policy.remote import ask
 from sandwatch.policy.schema import bundle_schema
@@ -45,10 +46,10 @@ def validate(
     for file in files:
         try:
             bundle = _read(file)[1]
-            _say(f"{bundle.name} is valid: {content_hash(bundle)}")
+            say(f"{bundle.name} is valid: {content_hash(bundle)}")
         except typer.Exit:
             failed = True
-    raise typer.Exit(failed)
+    raise typer.Exit(int(failed))
 
 
 @app.command()
@@ -68,9 +69,7 @@ def diff(
         deployed = _ask("fleets", fleet)["version"]
         old = _fetch(deployed)[1] if deployed else None
     found = compare(old, new)
-    verdict = "Widening: " if found.widening else "Narrowing: " if found.changes else ""
-    _say(f"{verdict}{found.summary}" if verdict else "No changes.")
-    _list({"text": c.text, "widening": c.widening, "patch": c.patch} for c in found.changes)
+    say(*diff_lines(found))
     if fail_if_widening and found.widening:
         raise typer.Exit(WIDENS_STATUS)
 
@@ -87,7 +86,7 @@ def push(
 ) -> None:
     """Save a bundle as its next version, and print that version. Nothing is deployed."""
     origin = {"author": author, "commit": commit, "ticket": ticket}
-    _say(_ask("bundles", source=_read(file)[0], changelog=changelog, **origin)["label"])
+    say(_ask("bundles", source=_read(file)[0], changelog=changelog, **origin)["label"])
 
 
 @app.command()
@@ -114,6 +113,12 @@ def deploy(
 
 
 @app.command()
+def show(number: Annotated[int, typer.Argument(help="Of the deploy.")]) -> None:
+    """Print a deploy's status, with the changes and the replay that its approver reviews."""
+    say(*deploy_lines(_ask("deploys", number)))
+
+
+@app.command()
 def approve(
     number: Annotated[int, typer.Argument(help="Of the deploy that waits.")],
     reason: Reason,
@@ -136,7 +141,7 @@ def _bundle(name: str) -> Bundle:
 
 def _read(file: str) -> tuple[str, Bundle]:
     try:
-        with typer.open_file(file, "rb") as opened:
+        with nullcontext(sys.stdin.buffer) if file == "-" else Path(file).open("rb") as opened:
             data = opened.read(MAX_BUNDLE_BYTES + 1)
     except OSError as error:
         _fail(f"Cannot read {file}: {error.strerror}.")
@@ -147,7 +152,7 @@ def _fetch(label: str) -> tuple[str, Bundle]:
     return _parsed(label, _ask("bundles", label)["source"])
 
 
-def _parsed(origin: str, data: Any) -> tuple[str, Bundle]:
+def _parsed(origin: str, data: bytes | str) -> tuple[str, Bundle]:
     try:
         return decode(data), read_bundle(data)
     except BundleError as error:
@@ -161,29 +166,11 @@ def _ask(*path: object, **fields: object) -> dict[str, Any]:
         _fail(str(error))
 
 
-def _report(deploy: Mapping[str, Any]) -> None:
-    number, waits = deploy["id"], deploy["status"] == "waiting"
-    outcome = "waits for approval" if waits else f"is {deploy['status']}"
-    _say(f"Deploy {number} of {deploy['version']} ({deploy['mode']} mode) {outcome}.", err=True)
-    _list(deploy["changes"], err=True)
-    if waits:
-        _say(f"An approver runs: sandwatch policy approve {number} --reason WHY", err=True)
-    _say(str(number))
-
-
-def _list(changes: Iterable[Mapping[str, Any]], *, err: bool = False) -> None:
-    for change in changes:
-        _say(f"  {'widens ' if change['widening'] else 'narrows'}  {change['text']}", err=err)
-        for line in filter(None, change["patch"].split("\n")):
-            _say(f"           {line}", err=err)
-
-
-def _say(text: str, *, err: bool = False) -> None:
-    """An escape sequence in a prompt could otherwise hide a change from its reviewer."""
-    shown = (c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)
-    typer.echo("".join(shown), err=err)
+def _report(deploy: dict[str, Any]) -> None:
+    say(*deploy_lines(deploy), err=True)
+    say(str(deploy["id"]))
 
 
 def _fail(message: str) -> NoReturn:
-    _say(message, err=True)
+    say(message, err=True)
     raise typer.Exit(1)

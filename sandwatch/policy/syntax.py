@@ -19,7 +19,14 @@ MAX_DEPTH = 16
 MAX_VALUES = 50_000
 
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}\[\]\n]|[^\s{}\[\],:"]+')
-_BARE_STAR = re.compile(r"(?:^|[\s\[{,])\*")
+# Common causes of a syntax error: what each looks like on its line or one of the two before.
+_CAUSES = {
+    r"\t": "Use spaces in place of tabs.",
+    r"\xa0": "Replace the no-break space with a plain one.",
+    r"^```": "Remove the code fence.",
+    r"^\s*/[/*]": "Remove the comment; only YAML has them, and they begin with #.",
+    r"[\s\[{,]\*": 'Quote a value that begins with a star: "*".',
+}
 
 
 @dataclass
@@ -51,7 +58,7 @@ def decode(data: bytes | str) -> str:
         try:
             data = data.decode(encoding)
         except UnicodeDecodeError as error:
-            line = data[: error.start].decode(encoding, "replace").count("\n") + 1
+            line = error.object[: error.start].decode(encoding, "replace").count("\n") + 1
             raise unreadable(line, "This is not Unicode text.", "Save it as UTF-8.") from None
     return re.sub(r"\r\n?", "\n", data.lstrip("\ufeff"))
 
@@ -141,12 +148,9 @@ def _explained(error: yaml.YAMLError, text: str) -> BundleError:
         line = text.count("\n", 0, getattr(error, "position", 0)) + 1
         return unreadable(line, "There is a control character here.", "Remove it.")
     mark = error.problem_mark
-    written = text[mark.index - mark.column :].partition("\n")[0]
-    if "\t" in written:
-        suggestion = "Use spaces in place of tabs."
-    elif _BARE_STAR.search(written):
-        suggestion = 'Quote a value that begins with a star: "*".'
-    else:
-        start = (error.context_mark or mark).line + 1
-        suggestion = f"Check the indentation, colons, quotes and brackets from line {start} on."
-    return unreadable(mark.line + 1, f"This is not valid YAML ({error.problem}).", suggestion)
+    start = getattr(error.context_mark, "line", mark.line) + 1
+    suggestion = f"Check the indentation, colons, quotes and brackets from line {start} on."
+    nearby = reversed(text.split("\n")[: mark.line + 1][-3:])
+    causes = (cure for line in nearby for sign, cure in _CAUSES.items() if re.search(sign, line))
+    message = f"This is not valid YAML ({error.problem})."
+    return unreadable(mark.line + 1, message, next(causes, suggestion))

@@ -142,12 +142,12 @@ def test_an_unknown_restriction_is_a_failure_but_the_known_are_obeyed(console):
     console.faults[POLL_PATH] = lambda request: Response(503, headers={"Retry-After": "300"})
     client = console.client(listen=True)
     toggles = [
-        {"id": "a", "kind": "cut_egress"},
+        {"id": "a", "kind": "freeze_disk"},
         {"id": "b", "kind": "disable_tool", "target": "shell", "until": 0},
     ]
     state = signed_state(fleet="default", revision=client.revision + 1, toggles=toggles, bundle={})
     error = push(state).json()["error"]
-    assert error == "This runner does not know bundle, cut_egress, toggles.until."
+    assert error == "This runner does not know bundle, freeze_disk, toggles.until."
     assert not client.check("shell").allowed
 
 

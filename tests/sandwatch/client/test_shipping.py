@@ -9,24 +9,13 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from fleet.runners.models import Lease
-from ingest.store.interface import Filter
 from sandwatch.client.shipper import EVENTS_PATH
 from tests.support.control import disable, runner_token, wait_until_confirmed
 from tests.support.waiting import wait_for
 from trust.http.inbound import Response
 from trust.redaction import server_redactor
-from trust.scope import EVERYTHING
 
 SECRET = "ghp_" + "a1B2c3D4e5F6" * 3
-
-
-@pytest.fixture
-def received(store):
-    def events(**equals):
-        where = Filter(equals={name: [value] for name, value in equals.items()})
-        return sorted(store.page(EVERYTHING, where, limit=1000).events, key=lambda e: e.seq)
-
-    return events
 
 
 def reported_drops(received):

@@ -1,0 +1,1 @@
+from tests.support.control import console  # noqa: F401
