@@ -72,7 +72,7 @@ def _etag(revision: int) -> dict[str, str]:
 
 def _held_revision(request: Request) -> int:
     """Only later states are sent, since OPA would load an earlier one."""
-    tags = _ETAG.findall(request.headers.get("if-none-match", ""))
+    tags: list[tuple[str, str]] = _ETAG.findall(request.headers.get("if-none-match", ""))
     # One with another version's policy is half a step behind the same revision with ours.
     return max([0, *(int(revision) - (digest != POLICY_DIGEST) for revision, digest in tags)])
 

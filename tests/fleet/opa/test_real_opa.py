@@ -2,6 +2,7 @@ import pytest
 import requests
 import yaml
 
+from fleet.runners.models import Lease
 from fleet.runners.queries import list_runners
 from fleet.toggles.actions import lift_toggle
 from fleet.toggles.queries import rollout
@@ -48,6 +49,22 @@ def test_opa_flips_its_answer_after_the_click_and_back_after_the_lift(connect, c
     assert (event.runner, event.tool, event.reason) == ("opa-1", "shell", "tool_disabled")
     # Three states and the poll that waits: OPA has not fallen into a busy loop.
     assert console.requests["/opa/v1/bundle"] <= 5
+
+
+def test_an_idle_opa_keeps_its_lease_and_goes_on_long_polling(connect, console):
+    connect(lambda text: text.replace("timeout_seconds: 20", "timeout_seconds: 1"))
+    asked, renewals = [], set()
+    console.faults["/opa/v1/bundle"] = lambda request: asked.append(request.headers["prefer"])
+    wait_for(lambda: renewals.add(Lease.objects.get().renewed_at) or len(renewals) > 2)
+    assert "wait=1" in asked[-1]
+
+
+def test_opa_obeys_its_saved_bundle_while_the_console_is_away(connect, console, start_opa):
+    disable()
+    connect().stop()
+    console.stop()
+    opa = start_opa("--config-file", "opa.yaml", token="unused")
+    assert wait_for(lambda: opa.ask(tool="shell"))["reason"] == "tool_disabled"
 
 
 def test_an_existing_policy_obeys_by_one_rule_and_one_that_does_not_is_paged(connect):
