@@ -4,6 +4,7 @@ Both sides are judged by the runners' own decision function, without toggles and
 stay in force across deploys, and would hide what the bundle does once they end.
 """
 
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -80,7 +81,8 @@ def replay(scope: Scope, proposal: Proposal) -> Replay:
             for shape, calls in replay_in_order(among, before, after):
                 tally.add(shape, calls, 1)
         else:
-            tally.unjudged[TOO_MANY] += apart.total()
+            for shape, count in apart.items():
+                tally.add_unordered(shape, shape.call(traffic.end), count)
     for shape, count in shapes.items():
         call = shape.call(traffic.end)
         tally.add(shape, (call, call) if call else None, count)
@@ -119,6 +121,16 @@ class _Tally:
                 self.changed[change[0]][shape, change[1]] += count
             elif unconfirmed:
                 self.unjudged[CONFIRMATION] += count
+
+    def add_unordered(self, shape: Shape, call: Call | None, count: int) -> None:
+        """Without their order, calls can be judged only if no budget has a say in the answer."""
+        if call:
+            spent = replace(call, session_calls=sys.maxsize, session_tool_calls=sys.maxsize)
+            cases = [(was, now) for was in (call, spent) for now in (call, spent)]
+            if len({self._change(calls, True) for calls in cases}) > 1:
+                self.unjudged[TOO_MANY] += count
+                return
+        self.add(shape, (call, call) if call else None, count)
 
     def _change(self, calls: tuple[Call, Call], confirmed: bool) -> tuple[bool, str] | None:
         was, now = (

@@ -66,6 +66,8 @@ def test_a_budget_is_replayed_in_order_or_not_judged(store, monkeypatch):
     monkeypatch.setattr(budgets, "MAX_IN_ORDER", 4)
     result = replayed(version)
     assert (result.newly_denied, result.unjudged_reasons) == (0, {replay.TOO_MANY: 5})
+    result = replayed(saved("search", calls_per_session=3))
+    assert (result.newly_denied, result.unjudged_reasons) == (5, {replay.TOO_MANY: 3})
 
 
 def test_what_the_events_cannot_tell_is_counted_as_not_judged(store):
