@@ -18,8 +18,9 @@ $(UV):
 run: setup
 	$(BIN)/sandwatch up $(ARGS)
 
+demo: export SANDWATCH_DATA_DIR = .demo
 demo: setup
-	SANDWATCH_DATA_DIR=.demo $(BIN)/sandwatch up --demo $(ARGS)
+	$(BIN)/sandwatch up --demo $(ARGS)
 
 test: setup
 	$(BIN)/pytest $(ARGS)

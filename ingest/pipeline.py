@@ -12,7 +12,7 @@ from ingest.compression import decompress
 from ingest.receipts import Receipt
 from ingest.sources.interface import BadRecord, Hints
 from ingest.sources.registry import source_named
-from sandwatch.events import MAX_REQUEST_BYTES, Event, StoredEvent
+from sandwatch.events import EVENTS_DROPPED, MAX_REQUEST_BYTES, Event, StoredEvent
 from sandwatch.redaction import Redactor
 from trust.actors import DEFAULT_FLEET, Actor
 from trust.errors import TooLarge
@@ -79,6 +79,8 @@ def _claim(actor: Actor, event: Event) -> str | None:
     if (tenants := actor.scope.tenants) is not None:
         if not event.tenant and len(tenants) == 1:
             [event.tenant] = tenants
-        if event.tenant not in tenants:
+        # A full spool is the runner's trouble, and no one tenant's.
+        is_drop_report = (event.type, event.reason, event.tenant) == ("other", EVENTS_DROPPED, "")
+        if event.tenant not in tenants and not is_drop_report:
             return "`tenant` must be one of the tenants that the token is limited to."
     return None

@@ -27,6 +27,8 @@ Decision = Literal["allow", "deny"]
 
 # The kind of a redaction that failed, for which the whole field was dropped.
 REDACTION_FAILED = "redaction_failed"
+# The reason of the `other` event in which a client reports, as `attributes.count`, what it dropped.
+EVENTS_DROPPED = "events_dropped"
 
 
 class Redaction(Struct, frozen=True, kw_only=True):

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from ingest.senders.models import Sender
 from ingest.store.interface import OVERFLOW
-from sandwatch.events import StoredEvent
+from sandwatch.events import EVENTS_DROPPED, StoredEvent
 
 # A shipper may name any runner and tenant. Past this many rows, the rest share one.
 MAX_ROWS_PER_SENDER = 5000
@@ -68,5 +68,5 @@ def _updated(row: Sender, before: Sender | None, events: Sequence[StoredEvent]) 
 
 def _dropped(event: StoredEvent) -> int:
     count = event.attributes.get("count")
-    is_report = (event.type, event.reason) == ("other", "events_dropped")
+    is_report = (event.type, event.reason) == ("other", EVENTS_DROPPED)
     return count if is_report and type(count) is int and count > 0 else 0

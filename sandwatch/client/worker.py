@@ -18,7 +18,7 @@ from sandwatch.client.options import Options
 from sandwatch.client.shipper import Shipper
 from sandwatch.client.slots import Slot, claim_slot
 from sandwatch.client.spool import Spool
-from sandwatch.events import MAX_EVENT_BYTES
+from sandwatch.events import EVENTS_DROPPED, MAX_EVENT_BYTES
 
 if TYPE_CHECKING:
     from sandwatch.client.listener import Listener
@@ -106,7 +106,7 @@ class Worker:
         return line + b"\n"
 
     def _drop_report(self, count: int) -> bytes:
-        return self._line({"type": "other", "reason": "events_dropped", "count": count})
+        return self._line({"type": "other", "reason": EVENTS_DROPPED, "count": count})
 
     def _keep_syncing(self) -> None:
         while not self._closed.wait(SYNC_SECONDS):

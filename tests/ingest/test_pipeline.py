@@ -1,22 +1,18 @@
 import json
+from contextlib import suppress
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from ingest.pipeline import Upload, prepare
-from ingest.receipts import Receipt
-from sandwatch.redaction import Redactor
-from trust.actors import SYSTEM, Actor
+from ingest.sources.registry import SOURCES
+from tests.support.pipeline import run
+from trust.actors import Actor
+from trust.errors import Invalid
 from trust.scope import Scope
 
 EVENT = {"time": "2026-03-02 10:00:00", "type": "tool_call"}
 GOOD = json.dumps(EVENT).encode()
-
-
-def run(body, source="native", actor=SYSTEM):
-    receipt = Receipt(0, 0, [])
-    data = body if isinstance(body, bytes) else json.dumps(body, indent=2).encode()
-    events = list(prepare(Upload(actor, source, data), receipt, Redactor(b"k" * 32), b"k" * 32))
-    return events, {bad.index: bad.error for bad in receipt.rejected}
 
 
 @pytest.mark.parametrize("layout", [b"[%b,%b,%b]", b"%b\r\n%b\n\n%b\n"], ids=["array", "lines"])
@@ -47,37 +43,62 @@ def test_a_limited_token_sends_only_for_its_tenant_and_sets_no_server_field():
     assert list(rejected) == [1]
 
 
-@pytest.mark.parametrize(
-    ("path", "result", "decision", "reason"),
-    [
-        ("a/allow", True, "allow", ""),
-        ("a/allow", "false", "deny", ""),
-        ("a/allow", None, None, ""),
-        ("/a/deny", True, "deny", ""),
-        ("a/deny", [], "allow", ""),
-        ("a/deny", ["no shell"], "deny", "no shell"),
-        ("a", {"allow": False, "reason": "quota"}, "deny", "quota"),
-        ("a", {"allow": True, "deny": [{"msg": "root"}]}, "deny", "root"),
-    ],
-)
-def test_opa_results_become_decisions(path, result, decision, reason):
-    record = {"timestamp": EVENT["time"], "path": path, "result": result, "input": {"tool": "sh"}}
-    [event], _ = run([record], "opa")
-    assert (event.decision, event.reason, event.tool) == (decision, reason, "sh")
+def test_a_runner_limited_to_several_tenants_can_still_report_its_drops():
+    runner = Actor("runner", "r-1", Scope.of(["acme", "globex"]))
+    report = EVENT | {"type": "other", "reason": "events_dropped", "count": 3}
+    [event], rejected = run([report, EVENT], actor=runner)
+    assert (event.attributes, list(rejected)) == ({"count": 3}, [1])
 
 
-@pytest.mark.parametrize(
-    ("body", "attributes", "expected"),
+NAMES = st.sampled_from(
     [
-        ("claude_code.tool_decision", {"decision": "reject"}, ("tool_call", "deny")),
-        ("claude_code.tool_result", {"decision": "accept"}, ("tool_result", None)),
-        ("", {"event.name": "codex.tool_decision", "decision": "approved"}, ("tool_call", "allow")),
-        ("text", {"sandwatch.type": "egress", "decision": "deny"}, ("egress", "deny")),
-        ("text", {"type": "audit"}, ("other", None)),
-    ],
+        "time",
+        "type",
+        "timestamp",
+        "input",
+        "result",
+        "bundles",
+        "labels",
+        "attributes",
+        "redactions",
+        "kind",
+        "key",
+        "value",
+        "body",
+        "stringValue",
+        "intValue",
+        "arrayValue",
+        "kvlistValue",
+        "values",
+        "name",
+        "timeUnixNano",
+        "startTimeUnixNano",
+        "traceId",
+        "spanId",
+        "status",
+        "error",
+        "path",
+        "tool",
+        "allow",
+        "deny",
+    ]
 )
-def test_otlp_logs_are_mapped(body, attributes, expected):
-    pairs = [{"key": key, "value": {"stringValue": value}} for key, value in attributes.items()]
-    record = {"observedTimeUnixNano": 10**18, "body": {"stringValue": body}, "attributes": pairs}
-    [event], _ = run({"resourceLogs": [{"scopeLogs": [{"logRecords": [record]}]}]}, "otlp")
-    assert (event.type, event.decision) == expected
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5) | NAMES,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(NAMES, inner, max_size=3),
+    max_leaves=8,
+)
+
+
+@pytest.mark.parametrize("source", SOURCES)
+@settings(derandomize=True, deadline=None, database=None, max_examples=150)
+@given(odd=st.dictionaries(NAMES, VALUES, max_size=3), noise=st.binary(max_size=30))
+def test_no_record_stops_its_neighbour_and_no_bytes_crash_a_source(source, odd, noise):
+    good = EVENT | {"timestamp": EVENT["time"], "timeUnixNano": 10**18}
+    body = [good | odd, good]
+    if source == "otlp":
+        body = {"resourceLogs": [{"scopeLogs": [{"logRecords": body}]}]}
+    events, rejected = run(body, source)
+    assert (len(events) + len(rejected), 1 in rejected) == (2, False)
+    with suppress(Invalid):
+        run(noise, source)

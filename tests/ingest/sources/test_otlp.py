@@ -1,0 +1,58 @@
+import pytest
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+
+from tests.support.pipeline import run
+from trust.errors import Invalid
+
+PROTOBUF = {"content_type": "application/x-protobuf", "otlp_signal": "traces"}
+
+
+@pytest.mark.parametrize(
+    ("body", "attributes", "expected"),
+    [
+        ("claude_code.tool_decision", {"decision": "reject"}, ("tool_call", "deny")),
+        ("claude_code.tool_result", {"decision": "accept"}, ("tool_result", None)),
+        ("", {"event.name": "codex.tool_decision", "decision": "approved"}, ("tool_call", "allow")),
+        ("text", {"sandwatch.type": "egress", "decision": "deny"}, ("egress", "deny")),
+        ("text", {"type": "audit"}, ("other", None)),
+    ],
+)
+def test_otlp_logs_are_mapped(body, attributes, expected):
+    pairs = [{"key": key, "value": {"stringValue": value}} for key, value in attributes.items()]
+    record = {"observedTimeUnixNano": 10**18, "body": {"stringValue": body}, "attributes": pairs}
+    [event], _ = run({"resourceLogs": [{"scopeLogs": [{"logRecords": [record]}]}]}, "otlp")
+    assert (event.type, event.decision) == expected
+
+
+def test_a_failed_tool_span_is_the_same_undecided_call_in_protobuf_and_json():
+    pairs = {"mcp.method.name": "tools/call", "error.type": "tool_error", "server.address": "mcp"}
+    request = ExportTraceServiceRequest()
+    span = (
+        request.resource_spans.add()
+        .scope_spans.add()
+        .spans.add(
+            name="tools/call search",
+            trace_id=bytes.fromhex("ab" * 16),
+            span_id=bytes.fromhex("cd" * 8),
+            start_time_unix_nano=1772446504120000000,
+        )
+    )
+    for key, value in pairs.items():
+        span.attributes.add(key=key).value.string_value = value
+    twin = {
+        "name": "tools/call search",
+        "traceId": "AB" * 16,
+        "spanId": "CD" * 8,
+        "startTimeUnixNano": "1772446504120000000",
+        "attributes": [{"key": key, "value": {"stringValue": v}} for key, v in pairs.items()],
+    }
+    [binary], _ = run(request.SerializeToString(), "otlp", **PROTOBUF)
+    [text], _ = run({"resourceSpans": [{"scopeSpans": [{"spans": [twin]}]}]}, "otlp")
+    assert (binary.id, binary.time) == (text.id, text.time)
+    for event in (binary, text):
+        assert (event.type, event.tool, event.decision) == ("tool_call", "search", None)
+
+
+def test_a_body_that_is_no_protobuf_is_refused_whole():
+    with pytest.raises(Invalid, match="protobuf"):
+        run(b"\xff\xff\xff", "otlp", **PROTOBUF)
