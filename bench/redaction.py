@@ -9,20 +9,23 @@ The corpus is a module with `leaks(seed, n)`, whose items have `text` and `secre
 import argparse
 import runpy
 import time
+import uuid
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
+from random import Random
 from typing import TypeVar
 
 import msgspec
 from detect_secrets.core.scan import scan_line
 from detect_secrets.settings import default_settings, get_settings
+from msgspec.structs import astuple
 
 from bench.redaction_hostile import hostile_fields
 from bench.redaction_leaks import everyday_leaks
 from bench.redaction_text import ordinary_text
-from sandwatch.events import MAX_TEXT_BYTES, Event
+from sandwatch.events import MAX_REQUEST_BYTES, MAX_TEXT_BYTES, REDACTION_FAILED, Event
 from sandwatch.redaction import Redactor
 
 T = TypeVar("T")
@@ -32,6 +35,8 @@ Redact = Callable[[str], str]
 _FRAGMENT = 8
 # Stock detect-secrets is too slow for more.
 _STOCK_SAMPLE = 430
+# Sizes, and how many fields of each.
+_HOSTILE_SIZES = {MAX_TEXT_BYTES: 80, 8 << 10: 12, 128 << 10: 2}
 _VERIFYING_FILTER = "detect_secrets.filters.common.is_ignored_due_to_verification_policies"
 
 
@@ -69,49 +74,78 @@ def _microseconds(work: Callable[[T], object], texts: Sequence[T]) -> float:
 
 
 def _event(excerpt: str) -> Event:
+    """A tool call of about 500 bytes, with ids of its own."""
+    random = Random(excerpt)
     return Event(
-        id="0193a7c2d4e87f10a1b2c3d4e5f60718",
+        id=random.randbytes(16).hex(),
         time=datetime.now(UTC),
         type="tool_call",
         reason="tool_not_allowed",
-        runner="r-12",
-        boot="b7",
-        sandbox="sb-91",
-        session="1c5b4446-1721-463a-be4f-3bafd4dfd554",
-        call="c-3",
+        runner=f"r-{random.randrange(1000)}",
+        boot=random.randbytes(4).hex(),
+        sandbox=f"sb-{random.randrange(10_000)}",
+        session=str(uuid.UUID(bytes=random.randbytes(16), version=4)),
+        call=f"c-{random.randrange(1000)}",
         tenant="acme",
         project="web",
-        user="u-31",
+        user=f"u-{random.randrange(1000)}",
         role="analyst",
         endpoint="/v1/agent",
         tool="shell",
         policy="default@7",
         destination="example.org:443",
         excerpt=excerpt,
-        attributes={"exit_code": 0, "cwd": "/workspace", "input_tokens": 1234},
+        attributes={"exit_code": 0, "cwd": "/workspace", "input_tokens": random.randrange(9000)},
     )
+
+
+def _strings(event: Event) -> list[str]:
+    """All that the redactor reads of an event: its strings, and the keys of its attributes."""
+    values = (*astuple(event), *event.attributes, *event.attributes.values())
+    return [value for value in values if isinstance(value, str) and value != event.type and value]
+
+
+def _scan(texts: Sequence[str]) -> None:
+    for text in texts:
+        for line in text.splitlines():
+            list(scan_line(line))
 
 
 def _row(*cells: str) -> None:
     print(f"{cells[0]:<46}" + "".join(f"{cell:<28}" for cell in cells[1:]).rstrip(), flush=True)
 
 
-def _times(sort: str, ours: float, texts: Sequence[str]) -> None:
-    stock = _microseconds(_stock, texts[:: len(texts) // 100])
+def _times(sort: str, ours: float, items: Sequence[Sequence[str]]) -> None:
+    stock = _microseconds(_scan, items[:: len(items) // 100])
     _row(f"Time, {sort}", f"{ours:.0f} µs", f"{stock:.0f} µs ({stock / ours:.0f} times)")
 
 
-def _worst_cases(redact: Redact, ordinary: Sequence[str], seed: int) -> None:
-    usual = _microseconds(redact, [text for text in ordinary if len(text) > 0.9 * MAX_TEXT_BYTES])
-    print(f"\nAn ordinary 2 KB field takes {usual:.0f} µs.")
-    _row("Hostile field", "2 KB, times ordinary", "Cost per byte, 128 KB to 8 KB")
+def _warm(work: Callable[[T], object], items: Sequence[T]) -> float:
+    """Time the second half, after the first has let RE2 build its states, as a server's has."""
+    _microseconds(work, items[::2])
+    return _microseconds(work, items[1::2])
+
+
+def _worst_cases(redactor: Redactor, ordinary: Sequence[str], seed: int) -> None:
+    def cost(texts: Sequence[str]) -> tuple[float, bool]:
+        events = [_event(text) for text in texts]
+        taken = _warm(partial(redactor.redact_event, by="server"), events)
+        return taken, any(found.kind == REDACTION_FAILED for found in events[-1].redactions)
+
+    usual, _ = cost([text for text in ordinary if len(text) > 0.9 * MAX_TEXT_BYTES])
+    print(f"\nAn event with an ordinary 2 KB excerpt takes {usual:.0f} µs.")
+    _row("Hostile excerpt", "2 KB, times ordinary", "Cost per byte, 128 to 8 KB", "16 MiB at worst")
     for name, make in hostile_fields(seed).items():
         # Each text is new, so that what RE2 cached for the last one cannot flatter it.
-        small, medium, large = (
-            _microseconds(redact, [make(size) for _ in range(count)]) / size
-            for size, count in ((MAX_TEXT_BYTES, 40), (8 << 10, 8), (128 << 10, 1))
+        (small, dropped), (medium, _), (large, _) = (
+            cost([make(size) for _ in range(count)]) for size, count in _HOSTILE_SIZES.items()
         )
-        _row(name, f"{small * MAX_TEXT_BYTES / usual:.1f}", f"{large / medium:.2f}")
+        rates = [
+            taken / size for taken, size in zip((small, medium, large), _HOSTILE_SIZES, strict=True)
+        ]
+        seconds = max(rates) * MAX_REQUEST_BYTES / 1e6
+        ratio = f"{small / usual:.1f}{', dropped' if dropped else ''}"
+        _row(name, ratio, f"{rates[2] / rates[1]:.2f}", f"{seconds:.0f} s")
 
 
 def main() -> None:
@@ -143,12 +177,14 @@ def main() -> None:
         pieces = [text for texts in ordinary.values() for text in texts[:2000]]
         lines = [" ".join(text.split())[:500] for text in pieces]
         for sort, texts in (("500-byte line", lines), ("leak", [text for text, _ in leaks])):
-            _times(sort, _microseconds(ours, texts), texts)
+            _times(sort, _warm(ours, texts), [[text] for text in texts])
         events = [_event(line[:100]) for line in lines]
-        as_json = [msgspec.json.encode(event).decode() for event in events]
-        redact_event = partial(redactor.redact_event, by="server")
-        _times("500-byte event", _microseconds(redact_event, events), as_json)
-    _worst_cases(ours, pieces, seed)
+        strings = [_strings(event) for event in events]
+        as_json = [[msgspec.json.encode(event).decode()] for event in events]
+        each = _warm(partial(redactor.redact_event, by="server"), events)
+        _times("500-byte event, string by string", each, strings)
+        _times("500-byte event, as one line of JSON", each, as_json)
+    _worst_cases(redactor, pieces, seed)
 
 
 if __name__ == "__main__":

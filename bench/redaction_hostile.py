@@ -8,6 +8,7 @@ from functools import partial
 from random import Random
 from urllib.parse import quote
 
+from bench.redaction_leaks import everyday_leaks
 from sandwatch.redaction.rules.vendors import VENDORS
 
 _CUES = (
@@ -45,6 +46,12 @@ def hostile_fields(seed: int) -> dict[str, Callable[[int], str]]:
             length += len(pieces[-1])
         return "".join(pieces)[:size]
 
+    leaks = [text for _, text, _ in everyday_leaks(seed, 1)]
+
+    def scrap() -> str:
+        start = random.randrange(len(leak := random.choice(leaks)))
+        return leak[start : start + random.choice((4, 16, 40))]
+
     def encoded(size: int) -> str:
         inner = quote(fill(lambda: f"pw={run(5)}\n", size))
         return base64.b64encode(inner.encode()).decode()[:size]
@@ -61,6 +68,8 @@ def hostile_fields(seed: int) -> dict[str, Callable[[int], str]]:
         "names with no end": partial(fill, lambda: "key="),
         "vendors' prefixes": partial(fill, lambda: random.choice(prefixes) + run(3)),
         "rules' words, shuffled": partial(fill, lambda: random.choice(_CUES)),
+        "scraps of everyday leaks": partial(fill, scrap),
+        "a real .env file": partial(fill, lambda: f"SERVICE_{run(3).upper()}_API_KEY={run(32)}\n"),
         "tokens, packed": partial(fill, lambda: f"gh{'p'}_{run(36)} "),
         "passwords, packed": partial(fill, lambda: f"pw={run(5)}\n"),
         "passwords, packed and twice encoded": encoded,

@@ -13,6 +13,7 @@ from sandwatch.redaction.rules import (
     nearby,
     pairs,
     personal,
+    settings,
     tables,
     vendors,
     web,
@@ -57,7 +58,7 @@ class CommandLineDetector(RuleDetector):
 
 class CredentialFileDetector(RuleDetector):
     secret_type = "Credential in a file format"
-    rules = (*files.RULES, *tables.RULES)
+    rules = (*files.RULES, *settings.RULES, *tables.RULES)
 
 
 class NamedValueDetector(RuleDetector):

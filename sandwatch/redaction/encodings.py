@@ -7,7 +7,8 @@ from bisect import bisect_left, bisect_right
 from functools import cached_property, lru_cache
 from itertools import accumulate
 
-from sandwatch.redaction.rule import linear
+from sandwatch.redaction.budget import spend
+from sandwatch.redaction.patterns import linear
 
 _ANSI = r"\[[0-9;:?]{0,40}[A-Za-z]"
 # Every branch opens with a literal, which lets `re` skip ahead to the next one.
@@ -76,6 +77,7 @@ class Unescaped:
     def __init__(self, source: bytes) -> None:
         # Plain text at even places, escapes at odd ones.
         self._before = _ESCAPE.split(source)
+        spend(3 + len(source) * 0.01 + len(self._before) * 0.15)
         self._after = self._before.copy()
         self._after[1::2] = map(_decode, self._before[1::2])
         self.data = b"".join(self._after)
@@ -105,6 +107,7 @@ class Unwrapped:
         decoded = bytearray()
         for blob in linear(_BLOB).finditer(source):
             for line in _BLOB_LINE.finditer(source, *blob.span()):
+                spend(3 + len(line[0]) * 0.01)
                 self._lines.append(line.span())
                 self._starts.append(len(decoded))
                 decoded += _from_base64(line[0])

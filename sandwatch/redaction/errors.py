@@ -7,3 +7,7 @@ class PluginError(Exception):
 
 class RedactionError(Exception):
     """A text could not be scanned to the end. The message never quotes it."""
+
+
+class OverBudgetError(RedactionError):
+    """A field has used up the work that its length allows."""

@@ -1,22 +1,21 @@
 """Redacts an event field by field, so that a failure costs only the field."""
 
 import re
-from operator import attrgetter
 from typing import Any, Literal
 
-from msgspec.structs import fields, replace
+from msgspec.structs import replace
 
 from sandwatch.events import REDACTION_FAILED, Event, Redaction
+from sandwatch.redaction.budget import Budget, allowance
 from sandwatch.redaction.fingerprints import FINGERPRINT
 from sandwatch.redaction.markers import KIND
+from sandwatch.redaction.screening import NAME_FIELDS, suspect_parts
 from sandwatch.redaction.structures import MAX_NAME_BYTES, Walk, digest_suffix
 from sandwatch.redaction.text import TextRedactor, encode
 
 MAX_REDACTIONS = 256
 
 _LONG_FIELDS = {"resource": 1024, "destination": 1024}
-_SHORT_FIELDS = tuple(f.name for f in fields(Event) if f.type is str and f.name != "excerpt")
-_short_values = attrgetter(*_SHORT_FIELDS)
 _KIND = re.compile(KIND)
 _FINGERPRINT = re.compile(f"(?:{FINGERPRINT})?")
 
@@ -24,57 +23,67 @@ _FINGERPRINT = re.compile(f"(?:{FINGERPRINT})?")
 def redact_event(
     text: TextRedactor, event: Event, by: Literal["runner", "server"], max_text_bytes: int
 ) -> None:
+    suspects = suspect_parts(text.scanner, event, max_text_bytes)
+    if not suspects and not event.redactions:
+        return
     walk = Walk(text, max_text_bytes)
-    if not _short_fields_are_plain(text, event):
+    if "names" in suspects:
         original_id = event.id
-        for name in _SHORT_FIELDS:
+        for name in NAME_FIELDS:
             _redact_field(walk, event, name, _LONG_FIELDS.get(name, MAX_NAME_BYTES))
         if any(found.field == "id" and not found.fingerprint for found in walk.found):
             # With no fingerprint in it, what is left of the id may be another event's too.
             event.id = digest_suffix(encode(str(original_id))).decode()
-    _redact_field(walk, event, "excerpt", max_text_bytes)
-    if event.attributes:
-        event.attributes = _redact_attributes(walk, event.attributes)
+    if "excerpt" in suspects:
+        _redact_field(walk, event, "excerpt", max_text_bytes)
+    if "attributes" in suspects:
+        _redact_field(walk, event, "attributes", max_text_bytes)
     if event.redactions or walk.found:
-        listed = _listed(text, walk, event.redactions, by)
-        ours = list(dict.fromkeys(replace(found, by=by) for found in walk.found))[:MAX_REDACTIONS]
-        event.redactions = listed[: MAX_REDACTIONS - len(ours)] + ours
-
-
-def _short_fields_are_plain(text: TextRedactor, event: Event) -> bool:
-    """Clear all the ids and names of an ordinary event in one pass."""
-    try:
-        values = _short_values(event)
-        joined = "\n".join(values)
-        fit = joined.isascii() and max(map(len, values)) <= MAX_NAME_BYTES
-        return fit and text.scanner.is_quiet(joined.encode())
-    except Exception:
-        return False
+        listed = _listed(text, walk, event.redactions, by) if event.redactions else []
+        ours = _capped(walk.found)
+        event.redactions = listed[: MAX_REDACTIONS - len(ours)]
+        event.redactions += [replace(found, by=by) for found in ours]
 
 
 def _redact_field(walk: Walk, event: Event, name: str, limit: int) -> None:
-    if value := getattr(event, name):
-        try:
-            value = walk.string(value, (name,), limit=limit, unique=name == "id")
-        except Exception:
-            value = ""
-            walk.found.append(Redaction(kind=REDACTION_FAILED, field=name))
-        setattr(event, name, value)
+    def redact(value: Any) -> Any:
+        if name == "attributes":
+            return _redact_attributes(walk, value)
+        return walk.string(value, (name,), limit=limit, unique=name == "id")
+
+    if not (value := getattr(event, name)):
+        return
+    try:
+        with Budget(len(str(value))) as budget:
+            value = redact(value)
+        # Shorter now, it will be allowed less when it is next redacted, and must pass then too.
+        if budget.spent > allowance(size := len(str(value))):
+            with Budget(size):
+                value = redact(value)
+    except Exception:
+        value = {} if name == "attributes" else ""
+        walk.found.append(Redaction(kind=REDACTION_FAILED, field=name))
+    setattr(event, name, value)
 
 
-def _redact_attributes(walk: Walk, attributes: Any) -> dict[str, Any]:
+def _redact_attributes(walk: Walk, attributes: dict[str, Any]) -> dict[str, Any]:
     copy: dict[str, Any] = {}
-    failure = Redaction(kind=REDACTION_FAILED, field="attributes")
-    if not isinstance(attributes, dict):
-        walk.found.append(failure)
-        return copy
-    for key in list(attributes):
+    for key in attributes.keys():  # noqa: SIM118 (what is no mapping must fail here)
         try:
             walk.member(attributes, key, copy, ("attributes",))
         except Exception:
             # The key may be what failed, so it is not named.
-            walk.found.append(failure)
+            walk.found.append(Redaction(kind=REDACTION_FAILED, field="attributes"))
     return copy
+
+
+def _capped(found: list[Redaction]) -> list[Redaction]:
+    """A list that is cut short says so, and keeps its other failures."""
+    found = list(dict.fromkeys(found))
+    if len(found) <= MAX_REDACTIONS:
+        return found
+    found.sort(key=lambda finding: finding.kind != REDACTION_FAILED)
+    return [*found[: MAX_REDACTIONS - 1], Redaction(kind=REDACTION_FAILED, field="redactions")]
 
 
 def _listed(
@@ -85,7 +94,7 @@ def _listed(
     def vetted(entry: Redaction) -> Redaction:
         if not (_KIND.fullmatch(entry.kind) and _FINGERPRINT.fullmatch(entry.fingerprint)):
             raise ValueError("malformed redaction")
-        kind = entry.kind if not text.scanner.scan(entry.kind.encode()) else "secret"
+        kind = "secret" if any(text.scanner.scan(entry.kind.encode())) else entry.kind
         field, locator = (
             walk.string(value, ("redactions",), limit=MAX_NAME_BYTES)
             for value in (entry.field, entry.locator)
@@ -96,7 +105,8 @@ def _listed(
     kept: list[Redaction] = []
     for entry in listed[:MAX_REDACTIONS] if isinstance(listed, list) else [listed]:
         try:
-            kept.append(vetted(entry))
+            with Budget(0):
+                kept.append(vetted(entry))
         except Exception:
             walk.found.append(Redaction(kind=REDACTION_FAILED, field="redactions"))
     return kept

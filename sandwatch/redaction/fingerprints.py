@@ -16,7 +16,13 @@ _MAX_ESCAPING = 4
 def fingerprint(key: bytes | None, secret: bytes) -> str:
     if key is None:
         return ""
-    return hmac.digest(key, _canonical(secret), "sha256").hex()[:_DIGITS]
+    digest = hmac.digest(key, _canonical(secret), "sha256").hex()[:_DIGITS]
+    return "f" + digest[1:] if could_be_a_card(digest) else digest
+
+
+def could_be_a_card(digest: str) -> bool:
+    """No fingerprint does, so that a card number cannot pass for one in a printed marker."""
+    return digest.isdigit() and digest[0] in "23456"
 
 
 def _canonical(secret: bytes) -> bytes:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container
 
-from sandwatch.redaction.fingerprints import FINGERPRINT
+from sandwatch.redaction.fingerprints import FINGERPRINT, could_be_a_card
 
 KIND = "[a-z][a-z0-9_]{0,47}"
 MARKER = re.compile(rf"\[redacted:({KIND})(:{FINGERPRINT})?\]".encode())
@@ -22,8 +22,9 @@ def mask_markers(data: bytes, kinds: Container[str]) -> bytes:
     """Blank out well-formed markers, keeping every offset. Any other stays text to be scanned."""
 
     def mask(match: re.Match[bytes]) -> bytes:
-        is_marker = match[1].decode() in kinds or (match[2] and _PLAIN_KIND.fullmatch(match[1]))
-        return MASK * len(match[0]) if is_marker else match[0]
+        digest = (match[2] or b"")[1:].decode()
+        is_kind = match[1].decode() in kinds or (digest and _PLAIN_KIND.fullmatch(match[1]))
+        return MASK * len(match[0]) if is_kind and not could_be_a_card(digest) else match[0]
 
     return MARKER.sub(mask, data) if b"[redacted:" in data else data
 

@@ -11,9 +11,11 @@ import re2
 from detect_secrets.plugins.base import BasePlugin, RegexBasedDetector
 
 from sandwatch.redaction import detectors
+from sandwatch.redaction.budget import spend
 from sandwatch.redaction.errors import PluginError, RedactionError
 from sandwatch.redaction.kinds import LABELS
-from sandwatch.redaction.rule import Hit, Rank, Rule, linear
+from sandwatch.redaction.patterns import linear
+from sandwatch.redaction.rule import Hit, Rank, Rule
 from sandwatch.redaction.rules.values import looks_random
 from sandwatch.redaction.scanner import Scanner
 from sandwatch.redaction.translate import cue, to_re2
@@ -152,6 +154,8 @@ def _confirmed(pattern: re.Pattern[str], relaxed: str, data: bytes) -> Iterator[
             continue
         offset = max(candidate.start() - _MARGIN, 0)
         window = data[offset : candidate.end() + _MARGIN].decode(errors="surrogateescape")
+
+        spend(10 + len(window) * 0.1)
 
         def at(index: int, window: str = window, offset: int = offset) -> int:
             return offset + len(window[:index].encode(errors="surrogateescape"))

@@ -37,8 +37,9 @@ class Redactor:
 
     def redact_text(self, text: str) -> tuple[str, list[Redaction]]:
         """Return the text with markers, and a finding for each. A failure leaves one marker."""
+        found: list[Redaction] = []
         try:
-            data, found = self._text.redact(encode(text))
+            data = self._text.redact(encode(text), found)
             return decode(data) if found else text, found
         except Exception:
             return _failure()
@@ -58,7 +59,10 @@ class Redactor:
     def redact_event(
         self, event: Event, *, by: Literal["runner", "server"], max_text_bytes: int = MAX_TEXT_BYTES
     ) -> None:
-        """Redact and then cut every string in place, adding to `event.redactions`. Never raises."""
+        """Redact and then cut every string in place, adding to `event.redactions`. Never raises.
+
+        A field that takes more work than its length allows is dropped, like one that fails.
+        """
         redact_event(self._text, event, by, max_text_bytes)
 
 

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 from enum import IntEnum
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import re2
-
+from sandwatch.redaction.patterns import linear
 from sandwatch.redaction.translate import cue
 
 
@@ -46,20 +45,6 @@ class Rule(NamedTuple):
     trigger: str
     find: Callable[[bytes], Iterable[Hit]]
     family: Family = Family.CUES
-
-
-def byte_options() -> Any:
-    options = re2.Options()
-    options.encoding = re2.Options.Encoding.LATIN1
-    options.log_errors = False
-    options.max_mem = 32 << 20
-    return options
-
-
-@cache
-def linear(pattern: str) -> Any:
-    """Compile with RE2, on first use: most processes never need most patterns."""
-    return re2.compile(pattern.encode(), byte_options())
 
 
 def pattern_rule(

@@ -1,15 +1,18 @@
 """Tells from one reading of a text which rules are worth running on it, and which decodings."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
 
-import re2
-
+from sandwatch.redaction.budget import spend
 from sandwatch.redaction.encodings import ENCODED_TEXT, ESCAPE, Unescaped, Unwrapped
 from sandwatch.redaction.errors import RedactionError
-from sandwatch.redaction.rule import Family, Hit, Rank, Rule, byte_options
+from sandwatch.redaction.patterns import pattern_set
+from sandwatch.redaction.rule import Family, Hit, Rank, Rule
 
 DECODING_DEPTH = 2
+
+_SCAN_COST = 6
+_BYTE_COST = 0.01
+_HIT_COST = 2
 
 # RE2 reports running out of memory as no match. Each set opens with a pattern that always
 # matches, which gives that away.
@@ -27,47 +30,35 @@ class Scanner:
             [_ALWAYS, *(rule for rule in (_ESCAPES, _BASE64, *rules) if rule.family is family)]
             for family in Family
         ]
-        self._matchers = [_compile(family).Match for family in self._families]
+        self._matchers = [
+            pattern_set([rule.trigger for rule in family]) for family in self._families
+        ]
 
     def is_quiet(self, data: bytes) -> bool:
         """Whether no rule has any reason to look at `data`."""
         cues, names, runs = self._matchers
-        return bool(_NOTHING_ELSE == cues(data) == names(data) == runs(data))
+        return _NOTHING_ELSE == cues(data) == names(data) == runs(data)
 
-    def scan(self, data: bytes, depth: int = DECODING_DEPTH) -> list[Hit]:
-        """Return every rule's hits, which may overlap. Those found by decoding come first."""
+    def scan(self, data: bytes, depth: int = DECODING_DEPTH) -> Iterator[Hit]:
+        """Yield every rule's hits, which may overlap. Those found by decoding come first."""
+        spend(_SCAN_COST + len(data) * _BYTE_COST)
         rules: list[Rule] = []
         for match, family in zip(self._matchers, self._families, strict=True):
             if not (triggered := match(data)):
                 raise RedactionError("the pattern set ran out of memory")
             if triggered != _NOTHING_ELSE:
                 rules += [family[index] for index in sorted(triggered)[1:]]
-        hits: list[Hit] = []
         if depth and _ESCAPES in rules:
-            hits += self._scan_view(Unescaped(data), depth, 0)
+            yield from self._scan_view(Unescaped(data), depth, 0)
         if depth and _BASE64 in rules:
-            hits += self._scan_view(Unwrapped(data), depth, Rank.BASE64)
+            yield from self._scan_view(Unwrapped(data), depth, Rank.BASE64)
         for rule in rules:
-            hits += rule.find(data)
-        return hits
+            for hit in rule.find(data):
+                yield hit
+                spend(_HIT_COST)
 
-    def _scan_view(self, view: Unescaped | Unwrapped, depth: int, demotion: int) -> list[Hit]:
-        return [
-            Hit(
-                *view.source_span(start, end),
-                kind,
-                rank + demotion,
-                locator,
-                secret or view.data[start:end],
-            )
-            for start, end, kind, rank, locator, secret in self.scan(view.data, depth - 1)
-            if start < end
-        ]
-
-
-def _compile(rules: list[Rule]) -> Any:
-    patterns = re2.Set.SearchSet(byte_options())
-    for rule in rules:
-        patterns.Add(rule.trigger.encode())
-    patterns.Compile()
-    return patterns
+    def _scan_view(self, view: Unescaped | Unwrapped, depth: int, demotion: int) -> Iterator[Hit]:
+        for start, end, kind, rank, locator, secret in self.scan(view.data, depth - 1):
+            if start < end:
+                secret = secret or view.data[start:end]
+                yield Hit(*view.source_span(start, end), kind, rank + demotion, locator, secret)

@@ -16,7 +16,7 @@ def redact_stream(text: TextRedactor, chunks: Iterable[bytes]) -> Iterator[bytes
     # What has gone out is read again with each block, for names that stand above their values.
     context = b""
     for block in _blocks(chunks):
-        redacted, _ = text.redact(context + block, start=len(context))
+        redacted = text.redact(context + block, [], start=len(context))
         yield redacted[len(context) :]
         context = redacted
         if len(context) > _CONTEXT_BYTES:

@@ -10,22 +10,25 @@ from typing import Any
 from msgspec.structs import replace
 
 from sandwatch.events import MAX_NESTING, Redaction
-from sandwatch.redaction.errors import RedactionError
+from sandwatch.redaction.errors import OverBudgetError, RedactionError
+from sandwatch.redaction.markers import cut_at
+from sandwatch.redaction.neighbours import (
+    ARGUMENT_KEYS,
+    CARD_KEY,
+    column_names,
+    program_of,
+    value_name,
+)
 from sandwatch.redaction.rule import Hit, Rank
-from sandwatch.redaction.rules.names import classify
+from sandwatch.redaction.rules.names import MAX_NAME_LENGTH, classify
 from sandwatch.redaction.rules.values import looks_chosen
-from sandwatch.redaction.text import TextRedactor, decode, encode
+from sandwatch.redaction.text import MAX_ROUNDS, TextRedactor, decode, encode
 
 MAX_NAME_BYTES = 256
 
 _MAX_DEPTH = 4 * MAX_NESTING
-_NAME_KEYS = ("name", "key", "Name", "Key", "ParameterKey", "OptionName", "header", "variable")
-_VALUE_KEYS = frozenset(
-    {"value", "Value", "values", "val", "default", "ParameterValue", "stringValue", "string_value"}
-)
-_PROGRAM_KEYS = ("command", "cmd", "binary", "exe", "executable", "program")
-_ARGUMENT_KEYS = frozenset({"args", "argv", "arguments"})
-_CARD_KEY = re.compile(r"(?i)card|\b(?:cc|pan)(?:\b|_)")
+_LOGIN_KEYS = ("auth", "basic_auth", "http_auth", "login", "credentials")
+_VARIABLE = re.compile(rb"\w+=")
 # Within one argument these separate nothing, so the joined command line must not show them.
 _ONE_WORD = bytes.maketrans(b" \t\r\n\"'`;&|<>()\\", b"~" * 15)
 
@@ -71,25 +74,21 @@ class Walk:
         outer_name: str = "",
     ) -> None:
         """Put the redacted form of one key of `node`, and of its value, into `copy`."""
-        name = safe_key = self.string(str(key), path, limit=self._limit, unique=True)
+        safe_key = self.string(str(key), path, limit=self._limit, unique=True)
+        name = value_name(node, safe_key[-MAX_NAME_LENGTH:], outer_name)
         if safe_key in copy:
             safe_key = f"{safe_key}~{len(copy)}"
         item, path = node[key], (*path, safe_key)
-        if key in _VALUE_KEYS:
-            name = _first_string(node, _NAME_KEYS) or outer_name or name
-        elif key in ("data", "stringData") and node.get("kind") == "Secret":
-            name = "kind: Secret"
-        elif outer_name in ("kind: Secret", "cookies"):
-            name = f"{name}.{'cookie' if outer_name == 'cookies' else 'secret'}"
-        if key in _ARGUMENT_KEYS and (program := _first_string(node, _PROGRAM_KEYS)):
-            if isinstance(item, list | tuple):
-                copy[safe_key] = self._items(item, path, name, program)
-                return
-            if isinstance(item, str):
-                known = self._argument_hits([encode(program), self._text.mask(encode(item))])
-                copy[safe_key] = self.string(item, path, known=known.get(1, ()), limit=self._limit)
-                return
-        copy[safe_key] = self.value(item, path, name)
+        program = program_of(node) if key in ARGUMENT_KEYS else ""
+        if program and isinstance(item, list | tuple):
+            copy[safe_key] = self._items(item, path, name, program)
+        elif program and isinstance(item, str):
+            known = self._argument_hits([encode(program), self._text.mask(encode(item))])
+            copy[safe_key] = self.string(item, path, known=known.get(1, ()), limit=self._limit)
+        elif isinstance(item, list) and (columns := column_names(node, key)):
+            copy[safe_key] = self._items(self._cells(item, path, columns), path, name)
+        else:
+            copy[safe_key] = self.value(item, path, name)
 
     def string(
         self,
@@ -106,41 +105,90 @@ class Walk:
         named = name and classify(encode(name))
         if fits and not known and not named and self._text.scanner.is_quiet(data):
             return text
-        data, found = self._text.redact(data, name, known=known)
-        if found:
-            field = decode(self._text.cut(encode(".".join(path)), MAX_NAME_BYTES))
-            self.found += [replace(finding, field=field) for finding in found]
+        found: list[Redaction] = []
+        try:
+            data = self._text.redact(data, found, name, known=known)
+        finally:
+            if found:
+                field = self._field(path)
+                self.found += [replace(finding, field=field) for finding in found]
         if limit is not None and len(data) > limit:
             data = self._text.cut(data, limit, name, digest_suffix(data) if unique else b"")
         return decode(data)
 
+    def _field(self, path: tuple[str, ...]) -> str:
+        """Keys that are harmless apart may not be when joined."""
+        field = cut_at(encode(".".join(key[:MAX_NAME_BYTES] for key in path)), MAX_NAME_BYTES)
+        if self._text.scanner.is_quiet(field):
+            return decode(field)
+        try:
+            return decode(self._text.cut(field, MAX_NAME_BYTES))
+        except OverBudgetError:
+            return path[0]
+
     def _number(self, number: int, path: tuple[str, ...], name: str) -> int | str:
         # One count or timestamp in ten passes a card's checksum, so a number needs a telling name.
-        if not (classify(encode(name)) or (number > 10**12 and _CARD_KEY.search(name))):
+        if not (classify(encode(name)) or (number > 10**12 and CARD_KEY.search(name))):
             return number
         text = self.string(str(number), path, name)
         return number if text == str(number) else text
 
+    def _cells(self, rows: list[Any], path: tuple[str, ...], columns: list[str]) -> list[Any]:
+        """Redact the cells that their headings give away."""
+        rows = [row.copy() if isinstance(row, list) else row for row in rows]
+        telling = [(j, name) for j, name in enumerate(columns) if classify(encode(name))]
+        for i, row in enumerate(rows):
+            for j, name in telling if isinstance(row, list) and len(row) == len(columns) else ():
+                if isinstance(row[j], str | int):
+                    row[j] = self.value(row[j], (*path, str(i), str(j)), name)
+        return rows
+
     def _items(
         self, items: Sequence[Any], path: tuple[str, ...], name: str, program: str = ""
     ) -> list[Any]:
+        copy = [
+            item if isinstance(item, str) else self.value(item, (*path, str(i)), name)
+            for i, item in enumerate(items)
+        ]
+        settled: set[tuple[str, str]] = set()
+        # A word that was cut or redacted changes how the line reads.
+        for _ in range(MAX_ROUNDS):
+            before, copy = copy, self._words(copy, path, name, program, settled)
+            if copy == before:
+                return copy
+        raise RedactionError("the list kept giving new findings")
+
+    def _words(
+        self,
+        items: list[Any],
+        path: tuple[str, ...],
+        name: str,
+        program: str,
+        settled: set[tuple[str, str]],
+    ) -> list[Any]:
+        """Redact the strings of a list, which may be a command line, or a name and its value.
+
+        `settled` holds the names and words that, read alone, have nothing more to give.
+        """
         known: dict[int, list[Hit]] = {}
         names = [name] * len(items)
         if items and isinstance(items[0], str):
             words = [self._text.mask(encode(i)) if isinstance(i, str) else b"0" for i in items]
-            line = [encode(program), *(word.translate(_ONE_WORD) or b"~" for word in words)]
-            known = self._argument_hits(line)
+            if program or not all(map(_VARIABLE.match, words)):
+                line = [encode(program), *(word.translate(_ONE_WORD) or b"~" for word in words)]
+                known = self._argument_hits(line)
             if len(items) == 2 and classify(words[0]) and looks_chosen(words[1]):
-                names[1] = items[0]
-        copy = [
-            self.string(item, (*path, str(i)), names[i], known=known[i + 1], limit=self._limit)
-            if i + 1 in known and isinstance(item, str)
-            else self.value(item, (*path, str(i)), names[i])
-            for i, item in enumerate(items)
-        ]
-        # A word that was cut or redacted changes how the line reads.
-        changed = any(isinstance(a, str) and a != b for a, b in zip(items, copy, strict=True))
-        return self._items(copy, path, name, program) if changed else copy
+                names[1] = items[0][-MAX_NAME_LENGTH:]
+            elif len(items) == 2 and name in _LOGIN_KEYS and looks_chosen(words[1]):
+                names[1] = f"{name}.password"
+        copy = items.copy()
+        for i, item in enumerate(items):
+            hits = known.get(i + 1, ())
+            if isinstance(item, str) and (hits or (names[i], item) not in settled):
+                place = (*path, str(i))
+                copy[i] = self.string(item, place, names[i], known=hits, limit=self._limit)
+                settled.add((names[i], copy[i]))
+        return copy
 
     def _argument_hits(self, words: list[bytes]) -> dict[int, list[Hit]]:
         """Read `words` as a command line, and return the hits within each by its index."""
@@ -152,13 +200,3 @@ class Walk:
             if hit.rank == Rank.ARGUMENT and end <= len(words[index]):
                 hits.setdefault(index, []).append(hit._replace(start=start, end=end))
         return hits
-
-
-def _first_string(node: Mapping[Any, Any], keys: Sequence[str]) -> str:
-    for key in keys:
-        value = node.get(key)
-        if isinstance(value, list) and value:
-            value = value[0]
-        if isinstance(value, str):
-            return value
-    return ""

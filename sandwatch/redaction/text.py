@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from itertools import chain
 from operator import attrgetter
 
 from sandwatch.events import Redaction
+from sandwatch.redaction.budget import spend
 from sandwatch.redaction.errors import RedactionError
 from sandwatch.redaction.fingerprints import fingerprint
+from sandwatch.redaction.locators import locators
 from sandwatch.redaction.markers import MASK, cut_at, marker, mask_markers
 from sandwatch.redaction.rule import Hit, Rank
 from sandwatch.redaction.rules.pairs import named_value
@@ -15,15 +17,12 @@ from sandwatch.redaction.rules.values import looks_chosen
 from sandwatch.redaction.scanner import Scanner
 
 MAX_ROUNDS = 8
-MAX_LOCATOR_BYTES = 128
 
 _MAX_ECHOED_SECRETS = 16
+# Paid in advance, so that what was found within a budget can still be fingerprinted.
+_FINDING_COST = 16
 _FREE = re.compile(rb"[^\xff]+")
 _SUBSTANCE = re.compile(rb"[^\s\\\"',;:.=|-]")
-_NAME_BEFORE = re.compile(
-    rb"(?<![\w.-])-*+([A-Za-z_][\w.-]++)[\\\"']*\s?[=:]\s?[\\\"']*(?:Bearer )?\Z"
-)
-_URL_HOST = re.compile(rb"@([\w.-]{1,100})")
 
 
 def encode(text: str) -> bytes:
@@ -40,32 +39,32 @@ class TextRedactor:
         self.key = key
 
     def redact(
-        self, data: bytes, name: str = "", *, known: Sequence[Hit] = (), start: int = 0
-    ) -> tuple[bytes, list[Redaction]]:
-        """Redact `data`, the value of `name`. What precedes `start` is only context.
+        self,
+        data: bytes,
+        found: list[Redaction],
+        name: str = "",
+        *,
+        known: Sequence[Hit] = (),
+        start: int = 0,
+    ) -> bytes:
+        """Redact `data`, the value of `name`, adding to `found` even if the budget runs out.
 
-        `known` are hits that the string's neighbours gave away.
+        `known` are hits that the string's neighbours gave away. What precedes `start` is only
+        context.
         """
-        found: list[Redaction] = []
         # A marker changes how the text around it reads. Going on until nothing more is found is
         # what makes redacting twice change nothing.
         for _ in range(MAX_ROUNDS):
-            hits = self._hits(data, name, known, start)
+            masked, hits = self.mask(data), list(known)
+            try:
+                hits.extend(self._hits(masked, name))
+                hits.extend(_echoes(masked, hits))
+            finally:
+                if hits := _disjoint(masked, hits, start):
+                    data = self._replace(data, hits, name, found)
             if not hits:
-                return data, found
-            pieces: list[bytes] = []
-            position, known = 0, ()
-            safe_locator = cache(self._safe_locator)
-            for hit in hits:
-                secret = hit.secret or data[hit.start : hit.end]
-                digest = fingerprint(self.key, secret)
-                locator = safe_locator(hit.locator or _nearby(data, hit) or encode(name))
-                if secret in locator:
-                    locator = b""
-                found.append(Redaction(kind=hit.kind, fingerprint=digest, locator=decode(locator)))
-                pieces += data[position : hit.start], marker(hit.kind, digest).encode()
-                position = hit.end
-            data = b"".join([*pieces, data[position:]])
+                return data
+            known = ()
         raise RedactionError("the text kept giving new findings")
 
     def cut(self, data: bytes, limit: int, name: str = "", suffix: bytes = b"") -> bytes:
@@ -74,7 +73,8 @@ class TextRedactor:
         for _ in range(MAX_ROUNDS):
             data = cut_at(data, max(limit, 0))
             # Half of something harmless, such as a reference to a variable, can look like a secret.
-            hits = self._hits(data + suffix, name, (), 0)
+            masked = self.mask(data + suffix)
+            hits = _disjoint(masked, list(self._hits(masked, name)), 0)
             if not hits:
                 return data + suffix
             limit = min(hits[0].start, len(data) - 1)
@@ -83,31 +83,26 @@ class TextRedactor:
     def mask(self, data: bytes) -> bytes:
         return mask_markers(data, self.scanner.kinds)
 
-    def _hits(self, data: bytes, name: str, known: Sequence[Hit], start: int) -> list[Hit]:
-        masked = self.mask(data)
-        hits = [*known, *self.scanner.scan(masked)]
-        if name:
-            hits += named_value(encode(name), masked)
-        if not hits:
-            return hits
-        return _disjoint(MASK * start + masked[start:], [*hits, *_echoes(masked, hits)])
+    def _hits(self, masked: bytes, name: str) -> Iterator[Hit]:
+        spans = set()
+        named = named_value(encode(name), masked) if name else ()
+        for hit in chain(self.scanner.scan(masked), named):
+            yield hit
+            if hit[:2] not in spans:
+                spans.add(hit[:2])
+                spend(_FINDING_COST)
 
-    def _safe_locator(self, locator: bytes) -> bytes:
-        locator = locator.decode(errors="ignore").encode()
-        if len(locator) > MAX_LOCATOR_BYTES or self.scanner.scan(locator):
-            return b""
-        return locator
-
-
-def _nearby(data: bytes, hit: Hit) -> bytes:
-    """The host that a secret logs in to, or the name that it is assigned to."""
-    if host := _URL_HOST.match(data, hit.end):
-        return host[1]
-    before = data[max(hit.start - 64, 0) : hit.start]
-    if not before.rstrip(b"\\\"' ").endswith((b"=", b":", b"Bearer")):
-        return b""
-    name = _NAME_BEFORE.search(before)
-    return name[1] if name else b""
+    def _replace(self, data: bytes, hits: list[Hit], name: str, found: list[Redaction]) -> bytes:
+        secrets = [hit.secret or data[hit.start : hit.end] for hit in hits]
+        places = locators(self.scanner, data, encode(name), hits, secrets)
+        pieces: list[bytes] = []
+        position = 0
+        for hit, secret, locator in zip(hits, secrets, places, strict=True):
+            digest = fingerprint(self.key, secret)
+            found.append(Redaction(kind=hit.kind, fingerprint=digest, locator=locator))
+            pieces += data[position : hit.start], marker(hit.kind, digest).encode()
+            position = hit.end
+        return b"".join([*pieces, data[position:]])
 
 
 def _echoes(data: bytes, hits: list[Hit]) -> Iterator[Hit]:
@@ -117,14 +112,17 @@ def _echoes(data: bytes, hits: list[Hit]) -> Iterator[Hit]:
         if len(secret) >= 8 and data.count(secret) > 1 and looks_chosen(secret):
             position = 0
             while (start := data.find(secret, position)) >= 0:
+                spend(_FINDING_COST)
                 position = start + len(secret)
                 yield hit._replace(start=start, end=position, rank=max(hit.rank, Rank.GUESS))
 
 
-def _disjoint(masked: bytes, hits: list[Hit]) -> list[Hit]:
-    """Give each byte to the best hit that covers it, and none to a hit on a marker."""
-    free = bytearray(masked)
-    locators = {hit[:2]: hit.locator for hit in reversed(hits) if hit.locator}
+def _disjoint(masked: bytes, hits: list[Hit], context: int) -> list[Hit]:
+    """Give each byte to the best hit that covers it, and none of a marker or of the context."""
+    if not hits:
+        return hits
+    free = bytearray(MASK * context + masked[context:])
+    located = {hit[:2]: hit.locator for hit in reversed(hits) if hit.locator}
     chosen = []
     for hit in sorted(hits, key=lambda hit: (hit.rank, hit.start - hit.end)):
         start, end = hit.start, hit.end
@@ -134,7 +132,7 @@ def _disjoint(masked: bytes, hits: list[Hit]) -> list[Hit]:
             end += 1
         for left, right in [part.span() for part in _FREE.finditer(free, start, end)]:
             if (left, right) == (hit.start, hit.end):
-                locator = hit.locator or locators.get(hit[:2], b"")
+                locator = hit.locator or located.get(hit[:2], b"")
                 chosen.append(hit if locator == hit.locator else hit._replace(locator=locator))
             # A stock rule's hit is widened blindly, so our own knows better where the token ends.
             elif hit.rank != Rank.STOCK and _SUBSTANCE.search(masked, left, right):

@@ -45,14 +45,13 @@ def _stretches(nodes: Any, worth: float = 0, text: str = "") -> Iterator[tuple[f
         if (more := _worth(name, argument)) is not None:
             worth, text = worth + more, text + _node(name, argument)
             continue
-        edge = opening = 0.0, ""
+        edge = 0.0, ""
         if name in _REPEATS and argument[0]:
             if (each := _total_worth(argument[2])) is None:
                 yield from _stretches(argument[2])
             else:
                 count = min(argument[0], _CUE_REPEAT)
                 edge = each * count, f"(?:{_sequence(argument[2])}){{{count}}}"
-                opening = each, _sequence(argument[2])
         elif name == "BRANCH":
             best = [max(_stretches(branch, worth, text)) for branch in argument[1]]
             yield min(best)[0], f"(?:{'|'.join(stretch for _, stretch in best)})"
@@ -60,7 +59,7 @@ def _stretches(nodes: Any, worth: float = 0, text: str = "") -> Iterator[tuple[f
             inner_worth, inner = max(_stretches(argument[3]))
             yield inner_worth, f"(?{_flags(argument[1])}:{inner})"
         yield worth + edge[0], text + edge[1]
-        worth, text = opening
+        worth, text = edge
     yield worth, text
 
 

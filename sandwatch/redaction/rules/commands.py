@@ -3,7 +3,7 @@
 import re
 
 from sandwatch.redaction.rule import Rank, Rule, pattern_rule
-from sandwatch.redaction.rules.values import is_literal, looks_chosen
+from sandwatch.redaction.rules.values import is_literal, is_name, looks_chosen
 
 _SPACE = r"(?:[ \t\x00]|\\\r?\n)+"
 _QUOTED = r"""'[^'\n]*'|"(?:[^"\\\n]|\\.)*\""""
@@ -17,6 +17,7 @@ _SECRET = rf"""(?P<secret>{_QUOTED}|[^\x00-\x20"'`;|&<>\\-]{_REST}*)"""
 _OTHERS = rf"""(?:(?:[^\n;|&"']|{_QUOTED}|\\\r?\n|&\w)*?[ \t\x00\n])?"""
 _END = r"""[ \t]*(?:$|[\r\n;|&>"'`)]|\\n)"""
 _AFTER_USER = r"""["']?[^\s:%"']*"""
+_TYPED = r"""[^\s"'\\]+"""
 _PIPED = rf"(?:echo|printf){_SPACE}(?:-\w+{_SPACE}|['\"]%s(?:\\n)?['\"]{_SPACE})?"
 
 
@@ -50,7 +51,7 @@ _PROGRAMS = {
         rf"{_OTHERS}login{_SPACE}{_spaced('-p')}"
     ),
     r"zip|unzip|zipcloak|sqlcmd|bcp|osql|isql|tsql|ipmitool|mosquitto_[ps]ub|keytool": _flag("-P"),
-    r"(?:redis|valkey|keydb)-(?:cli|benchmark)": _spaced("-a|AUTH|auth"),
+    r"(?:redis|valkey|keydb)-(?:cli|benchmark)": _spaced("-a|AUTH|auth|requirepass|masterauth"),
     r"ldap(?:search|add|modify|delete|passwd|whoami|compare|modrdn)|dsconf|vncviewer": _flag("-w"),
     "ldappasswd|slappasswd": _spaced("-s"),
     r"curl|etcdctl|httpie|https?|xh|ab": _login("-[a-zA-Z]*[uUaA]|--(?:proxy-)?user|--auth", ":"),
@@ -68,13 +69,17 @@ _PROGRAMS = {
     "net": rf"(?:user{_SPACE}{_OPERAND}|use{_SPACE}[^\n]*/user:\S+){_SPACE}{_SECRET}",
     "security": rf"{_OTHERS}(?:[\w-]+-password|[\w-]+-keychain|import) {_spaced('-w|-p|-P')}",
     "vault|bao": rf"login{_SPACE}(?P<secret>[\w.-]{{16,}}){_END}",
+    "vault|openbao": (
+        rf"kv (?:put|patch){_SPACE}{_OTHERS}(?:value|[\w-]*(?:key|token|pass|db))={_SECRET}"
+    ),
+    "pulumi": rf"config set --secret [\w:.-]+ {_SECRET}",
     "mc": _after("alias set|config host add", 3),
     "gh": rf"secret{_SPACE}set{_SPACE}{_spaced('-b|--body')}",
     "az|aws": rf"{_OTHERS}(?:secret set|put-parameter){_SPACE}{_spaced('--value')}",
     "kubectl|oc": rf"{_OTHERS}secret {_OTHERS}--from-literal[= ][\w.-]+={_SECRET}",
     "sqlplus|expdp|impdp|rman|sqlldr": rf"{_OTHERS}\w+/(?P<secret>[^\s@/]+)",
     "xfreerdp|cmdkey|schtasks|signtool": rf"{_OTHERS}/(?:p|pass|[rR][pP])[: ]{_SECRET}",
-    "bundle|composer": (
+    "bundle|composer|poetry": (
         rf"config (?:--global )?(?:[\w-]+\.[\w.-]+ [\w.@-]+:|http-basic\S+ \S+ ){_SECRET}"
     ),
     "netsh": rf"{_OTHERS}key(?:Material)?={_SECRET}",
@@ -83,6 +88,7 @@ _PROGRAMS = {
 }
 _READS_PASSWORD = (
     r"(?:sudo +-\w*S|[^\n|;]*(?:--password-stdin|--with-token|passwd --stdin|--passphrase-fd"
+    r"|--passwd-on-stdin"
     r"|cryptsetup|kinit|vncpasswd|secret create))"
 )
 _LONG_FLAG = (
@@ -131,7 +137,7 @@ RULES = (
         "secret",
         rf"(?:^|\s)--(?P<where>[\w-]*(?:token|secret|api-?key|secret-key|secret-string)) {_SECRET}",
         rank=Rank.ARGUMENT,
-        check=lambda value: looks_chosen(value) and _is_argument(value),
+        check=lambda value: looks_chosen(value) and _is_argument(value) and not is_name(value),
         trigger="(?:-token|-secret|api-?key|secret-key|secret-string) ",
     ),
     _rule(rf"""-(?:pass(?:in|out|word)?|pwd)[ \x00]+["']?pass:(?P<secret>{_REST}+)"""),
@@ -139,6 +145,15 @@ RULES = (
         rf"{_PIPED}{_SECRET}[ \t]*\|[ \t]*{_READS_PASSWORD}",
         r"sudo -|-stdin|with-token|phrase-fd|cryptsetup|kinit|vncpasswd|secret create",
     ),
+    # A new password, typed twice.
+    *(
+        _rule(
+            rf"""{_PIPED}["']{before}(?P<secret>{_TYPED}){after}[^|\n]*\| *(?:sudo )?\w*passwd""",
+            r"\| ?[a-z ]{0,8}passwd",
+        )
+        for before, after in (("", r"\\n"), (rf"{_TYPED}\\n", ""))
+    ),
+    _rule(r"""(?m):\d{4,5}(?:\[\d+\])?> (?i:auth) (?:\S+ )?(?P<secret>\S+)\r?$""", "> (?i:auth) "),
     _rule(rf"{_READS_PASSWORD}[^\n<]*<<< *{_SECRET}", "<<<"),
     _rule(
         rf"""{_PIPED}["']?(?P<where>[\w.-]+):(?P<secret>[^\s"']+)["']? *\| *(?:sudo )?chpasswd""",

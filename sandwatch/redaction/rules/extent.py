@@ -20,6 +20,8 @@ _QUOTED = re.compile(
     re.VERBOSE,
 )
 _BETWEEN_STRINGS = re.compile(rb"[,);+]*\s.*|[,);+]++[a-z_.]*+[,+=(]*", re.DOTALL)
+_TO_SEMICOLON = re.compile(rb"""[^\s;="']++(?: [^\s;="']++){1,5}(?=;)""")
+_SETTER = re.compile(rb"(?:.*\.)?(?:set|with)_?[A-Za-z_]+")
 _BRACED = re.compile(rb"\{([^{}\n]++)\};")
 # A quote inside a word belongs to it. An escaped line break or quote ends it.
 _BARE = re.compile(rb"""(?:[^\x00-\x20"'`\\<]++|["'`](?=\w)|<(?![/a-z]+>)|\\[^nrt"'\\ux\s])*+""")
@@ -49,11 +51,14 @@ def read_value(
         is_cut = quoted.end() >= min(stop, len(data)) and b" " not in data[left:right]
         if not (closes or is_cut) or _BETWEEN_STRINGS.fullmatch(data, left, right):
             return Value(start, start, Setting.CODE)
-        return Value(left, right, Setting.LITERAL if _is_sure(joint, setting) else Setting.BESIDE)
+        is_sure = setting is not Setting.BESIDE or _assigns(data, name, joint)
+        return Value(left, right, Setting.LITERAL if is_sure else Setting.BESIDE)
     if block := _BLOCK.match(data, start, stop):
         return Value(block.start(2), block.start(2) + len(block[2].rstrip()), Setting.LITERAL)
     if joint == b"=" and (braced := _BRACED.match(data, start, stop)):
         return Value(*braced.span(1), Setting.LITERAL)
+    if joint == b"=" and lead.endswith(b";") and (words := _TO_SEMICOLON.match(data, start, stop)):
+        return Value(start, words.end(), Setting.LITERAL)
     if b">" in joint and setting in (Setting.LITERAL, Setting.CONFIG):
         text = data[start : _end(_ELEMENT, data, start, stop)]
         return Value(start, start + len(text.rstrip()), Setting.LITERAL)
@@ -76,7 +81,9 @@ def read_value(
         return Value(start, end, Setting.CONFIG)
     trailer = data[end : min(end + 1, word_end)]
     if joint == b"=":
-        if trailer in (b",", b")") and not is_variable:
+        # Options are joined by commas, as arguments are, but with no space.
+        is_option = lead.endswith(b",") and _NEXT_PAIR.match(data, end)
+        if trailer in (b",", b")") and not (is_variable or is_option):
             return Value(start, end, Setting.CODE)
         is_literal = is_variable or lead[-1:] in (b"?", b";") or label.startswith(b"-")
         is_call = data[word_end - 1] in b"([" or data[start:end].endswith(b"()")
@@ -89,9 +96,17 @@ def read_value(
     return Value(start, end, Setting.CONFIG)
 
 
-def _is_sure(joint: bytes, setting: Setting | None) -> bool:
-    """Quotes vouch for a value, unless the name may be a mere neighbour in a list or a call."""
-    return setting is not Setting.BESIDE or joint.endswith((b" is ", b" to "))
+def _assigns(data: bytes, name: tuple[int, int], joint: bytes) -> bool:
+    """Whether the quoted value is surely the name's, and no mere neighbour in a list or a call."""
+    label = data[name[0] : name[1]]
+    if joint.endswith((b" is ", b" to ")):
+        return True
+    if joint == b"(":
+        return bool(_SETTER.fullmatch(label))
+    # A variable and its default, or a constant and its definition.
+    opens_call = data[max(name[0] - 3, 0) : name[0] - 1].rstrip().endswith(b"(")
+    is_default = joint.rstrip().endswith((b"||", b"??", b"?:", b" or"))
+    return label.rpartition(b".")[2].isupper() and (is_default or (opens_call and b"," in joint))
 
 
 def _end(pattern: re.Pattern[bytes], data: bytes, start: int, stop: int) -> int:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from sandwatch.redaction.encodings import base64_text
-from sandwatch.redaction.rule import Hit, Rank, Rule, linear, pattern_rule
+from sandwatch.redaction.patterns import linear
+from sandwatch.redaction.rule import Hit, Rank, Rule, pattern_rule
 from sandwatch.redaction.rules.values import is_literal, looks_chosen, looks_random
 
 _SECRET_KIND = r"""kind"?: ?"?Secret\b"""
@@ -27,7 +28,7 @@ def _kubernetes_secrets(data: bytes) -> Iterator[Hit]:
         if not linear(_SECRET_KIND).search(data, start, end):
             continue
         for block in linear(_DATA).finditer(data, start, end):
-            position, indent = block.end(), block.group(1)
+            position, indent = block.end(), block.group(1) if block.start(1) >= 0 else None
             pattern = _JSON_ENTRY if indent is None else _YAML_ENTRY
             while entry := pattern.match(data, position, end):
                 if indent is not None and len(entry[1]) <= len(indent):
@@ -106,11 +107,20 @@ RULES = (
         r"|\bFTP(?:_TLS)?|create_(?:super)?user"
         rf"|MySQLdb\.connect|pymysql\.connect|DBI->connect)\({_ARGUMENT}{_ARGUMENT}{_STRING}"
     ),
+    _password(rf"(?P<where>(?:ssh|client)\.connect)\({_ARGUMENT}\d+, *{_ARGUMENT}{_STRING}"),
+    _password(
+        r"(?P<where>hashpw|checkpw|bcrypt\.(?:hash|compare)(?:Sync)?|password_hash|make_password)"
+        rf"\(b?{_STRING}"
+    ),
     pattern_rule(
         "secret",
         r"(?P<where>jwt\.(?:sign|verify|encode|decode)|createHmac)\("
         rf"(?:{_ARGUMENT}|\{{[^{{}}]*\}}, *){_STRING}",
         check=is_literal,
+    ),
+    # WordPress's keys and salts hold any character, spaces too.
+    pattern_rule(
+        "secret", r"define\( *'(?P<where>[A-Z_]+_(?:KEY|SALT))', *'(?P<secret>[^'\n]{40,})'"
     ),
     # Netscape's cookie jar
     pattern_rule(

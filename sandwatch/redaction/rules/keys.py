@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from sandwatch.redaction.rule import Family, Hit, Rank, Rule, linear, pattern_rule
+from sandwatch.redaction.budget import spend
+from sandwatch.redaction.patterns import linear
+from sandwatch.redaction.rule import Family, Hit, Rank, Rule, pattern_rule
 from sandwatch.redaction.rules.values import looks_random
 
 _LABEL = r"[ +](?:[A-Z0-9]+[ +]){0,2}(?:PRIVATE[ +]KEY(?:[ +]BLOCK)?|Static key V1) ?-{4,5}"
@@ -33,6 +35,7 @@ def _armoured(data: bytes) -> Iterator[Hit]:
     limits = [*(start for start, _ in headers[1:]), len(data)]
     for (_, start), limit in zip(headers, limits, strict=False):
         start = leading.end() if (leading := _LEADING.match(data, start)) else start
+        spend(8)
         footer = linear(_FOOTER).search(data, start, limit)
         body = data[start : footer.start()] if footer else b""
         if sum(map(len, _KEY_LINE.findall(body))) * 3 > len(body) or _is_one_word(body):
@@ -70,6 +73,7 @@ def _is_one_word(body: bytes) -> bool:
 def _end_of_lines(data: bytes, start: int, limit: int) -> int:
     end, is_full = start, True
     while line := _NEXT_LINE.match(data, end, limit):
+        spend(3)
         end, is_full = line.end(), len(line[1]) >= 64 and not line[1].endswith(b"=")
     last = is_full and _LAST_LINE.match(data, end, limit)
     if last and (looks_random(last[1], 8) if end == start else data[end : end + 1] != b" "):

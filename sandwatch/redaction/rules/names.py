@@ -30,7 +30,10 @@ TELLING = (
     r"(?:[0-9]+|[_.-]\w[\w.-]*|[A-Z][a-z]\w*)?"
 )
 # Words that may stand before the telling one with a space between, as in "API key".
-SPACED = r"(?i:(?:api|access|secret|private|licen[sc]e|account|auth|master|seed|recovery) ){0,2}"
+SPACED = (
+    r"(?i:(?:api|access|secret|private|licen[sc]e|account|auth|master|seed|recovery"
+    r"|cache|public|idempotency|partition|object|page|gpg:?) ){0,2}"
+)
 
 
 def _words(text: str) -> frozenset[str]:

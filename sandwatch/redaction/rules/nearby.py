@@ -6,7 +6,8 @@ The context proves little here, so the value itself must look like a secret.
 import re
 from collections.abc import Callable, Iterator
 
-from sandwatch.redaction.rule import Family, Hit, Rank, Rule, linear
+from sandwatch.redaction.patterns import linear
+from sandwatch.redaction.rule import Family, Hit, Rank, Rule
 from sandwatch.redaction.rules.names import Name, Strength
 from sandwatch.redaction.rules.values import Setting, is_credential
 
@@ -26,7 +27,7 @@ _ECHO = r"(?:echo|printf) (?:-\w+ )?"
 _IDENTIFIES = re.compile(
     rb"(?i)(?:\b|_)(?:id|sha\d*|md5|hash|digest|commit|checksum|fingerprint|uid|uuid|serial|request"
     rb"|session|trace|accessor|tenant|subscription|client|user(?:name)?|name|arn|file|path|version"
-    rb"|revision|page|test\w*|error|class|type|see|-u)\W{1,4}\Z|[a-z]I[dD]\W{1,4}\Z"
+    rb"|revision|page|test\w*|error|class|type|see)\W{1,4}\Z| -u \Z|(?-i:[a-z]I[dD])\W{1,4}\Z"
 )
 _AS_PASSWORD = Name(Strength.TOKEN, "password")
 _AS_TOKEN = Name(Strength.WEAK, "token")
@@ -79,7 +80,7 @@ RULES = (
         _TOKEN, rf"""{_TOKEN}[^\n=({{"]*?(?:[:,]\s+|[ \t]+["'`]?){_RANDOM}(?:["'`.,]?(?:\s|$))"""
     ),
     _password(
-        r" (?:as|is|for) (?:the|your|my) ",
+        _PASSWORD,
         rf"{_VALUE} (?:as|is|for) (?:the|your|my) (?:\w+ )?{_PASSWORD}",
     ),
     # A file or variable that is named for a secret, as it is printed or written.
@@ -93,9 +94,10 @@ RULES = (
     # Any program that signs in, and calls that take a key.
     _token(_SIGN_IN, rf"""{_SIGN_IN}(?:[\w./:-]+ ){{0,3}}?["']?{_RANDOM}["']?(?:\s|$)"""),
     _token(_TAKES_KEY, rf"{_TAKES_KEY}\s*{_LITERAL}"),
+    _token(_TAKES_KEY, rf"""{_TAKES_KEY}\s*[\w."'-]+,\s*{_LITERAL}"""),
     _password(r"WiFi\.begin", rf"WiFi\.begin\([^,\n]+, *{_LITERAL}"),
     # Typed into a prompt or a form.
-    _password(_TYPES, rf"""assword[^\n]*(?:\n\s*)?[\w.]*{_TYPES}[( ](?:-- )?["']([^\s"'\\]+)"""),
+    _password("assword", rf"""assword[^\n]*(?:\n\s*)?[\w.]*{_TYPES}[( ](?:-- )?["']([^\s"'\\]+)"""),
     _password("form-data", rf"""form-data; name="[\w.-]*{_FILE}\w*"\r?\n\r?\n(\S+)"""),
     # Links that sign their bearer in, and services that take a key in the path.
     _token(_LINK, rf"{_LINK}[\w-]*/(?:\w{{1,8}}/)?([\w-]{{20,}})"),

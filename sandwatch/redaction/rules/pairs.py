@@ -3,8 +3,11 @@
 import re
 from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
-from sandwatch.redaction.rule import Family, Hit, Rank, Rule, linear
+from sandwatch.redaction.budget import spend
+from sandwatch.redaction.patterns import linear
+from sandwatch.redaction.rule import Family, Hit, Rank, Rule
 from sandwatch.redaction.rules.extent import Value, read_value
 from sandwatch.redaction.rules.names import SPACED, TELLING, Name, Strength, classify
 from sandwatch.redaction.rules.values import JUDGED_BYTES, Setting, is_credential
@@ -16,46 +19,73 @@ _SCHEME = re.compile(rb"(?i:bearer|basic|token) +(?=\S+\Z)")
 _NOTHING_TO_READ = re.compile(rb"""["']?\xff++["']?(?:\s|\Z)|%2[027]|&(?:quot;|apos;|amp;|\#)""")
 _LONG_WORD = re.compile(rb"""[^\s=]{16}|[|>][+-]?\s""")
 _QUOTE = r"""\\*["'`]"""
+_NAME_END = rf"(?:{_QUOTE}|</\w+>)?[\s,{{]*"
+_ASIDE = "(?i:type|sensitive|description)"
+_IS = (
+    r"(?:(?: has been| was| is)? (?:re)?(?:set|changed|updated) to| is now| is| was| to"
+    r"| will be| should be| -+>?| \xe2\x86\x92| ist| es| est|:):?"
+)
 _TO_VALUE = r"(?i:(?:parameter|string)?value|default|content|string)"
 
 # What may stand between a name and its value. The last `~` marks where the value starts: the rest
 # only spares us candidates that could never pass.
 _WITH_DIGIT = r"""~(?:["'`]|[^\s]*[0-9!@#$%^&*]|[A-Za-z]*[a-z][A-Z]+[a-z]+[A-Z])"""
-_JOINTS: tuple[tuple[str, Setting | None], ...] = (
+# The start of a value that is more than a marker, which spares redacted text a second reading.
+_UNMARKED = (
+    r"""(?:[^\s=:"'\\\xff]|\\[^"']|["'](?:[^\xff]|$)|["']\xff+[ \t]"""
+    r"""|["']?\xff+(?:[^\s"'\\\xff]|\\[^nr"]|["'][^\s,}\\]))"""
+)
+
+
+class _Joint(NamedTuple):
+    pattern: str
+    setting: Setting | None = None
+    # How it opens, if it has loops that run across words. All triggers share one automaton, and
+    # such loops would multiply its states until hostile text could keep it building new ones.
+    opening: str = ""
+
+
+_JOINTS = (
     # name=value, "name": "value", name := value, ['name'] => value, ${name:-value}
-    (rf"""(?:{_QUOTE})?[\]*]{{0,2}}[ \t]*(?::=|=>|[?:]?=|:\*\*|:-?)[ \t]*~[^\s=:]""", None),
+    _Joint(rf"""(?:{_QUOTE})?[\]*]{{0,2}}[ \t]*(?::=|=>|[?:]?=|:\*\*|:-?)[ \t]*~{_UNMARKED}"""),
     # name: str = "value", name string = "value", name[] = "value", name <- "value"
-    (r"""(?:(?::[ \t]*|[ \t])&?[\w.\[\]]+[ \t]*=|\[\d*\][ \t]*=|[ \t]*<-)[ \t]*~["'`]""", None),
+    _Joint(r"""(?:(?::[ \t]*|[ \t])&?[\w.\[\]]+[ \t]*=|\[\d*\][ \t]*=|[ \t]*<-)[ \t]*~["'`]"""),
     # A value that opens like an operator, and a comparison with a literal.
-    (r"=~[=:][^\s=\"']{8}", Setting.BESIDE),
-    (r"""["']?[)\]]? *(?:[=!]==?|\.equals\() *~["']""", Setting.BESIDE),
+    _Joint(r"=~[=:][^\s=\"']{8}", Setting.BESIDE, r"=[=:][^\s=\"']"),
+    _Joint(r"""["']?[)\]]? *(?:[=!]==?|\.equals\() *~["']""", Setting.BESIDE),
     # The value on the next line, or in a list.
-    (r"""["']?[ \t]*[:=][ \t]*(?:[(\[]|\\\r?\n|\r?\n[ \t]+-?)\s*~["']""", Setting.BESIDE),
-    (r""":[ \t]*\r?\n[ \t]*(?:- )?~[^\s:]*[0-9][^\s:]*(?:\r?\n|$)""", Setting.BESIDE),
+    _Joint(r"""["']?[ \t]*[:=][ \t]*(?:[(\[]|\\\r?\n|\r?\n[ \t]+-?)\s*~["']""", Setting.BESIDE),
+    _Joint(
+        r":[ \t]*\r?\n[ \t]*(?:- )?~[^\s:]*[0-9][^\s:]*(?:\r?\n|$)", Setting.BESIDE, r":[ \t]*\r?\n"
+    ),
     # <name>value</name>
-    (r""""?(?: [^<>\n]*)?>\s*(?:<!\[CDATA\[)?~[^<\s][^<\n]*\s*(?:</|\]\]>)""", Setting.LITERAL),
+    _Joint(
+        r""""?(?: [^<>\n]*)?>\s*(?:<!\[CDATA\[)?~[^<\s][^<\n]*\s*(?:</|\]\]>)""",
+        Setting.LITERAL,
+        r""""?(?: ?>| [\w:-]+=["'])""",
+    ),
     # A name that is itself a value: name="…" value="…", in XML, YAML, JSON, HCL or a command.
-    (
-        rf"""(?:{_QUOTE}|</\w+>)?[\s,{{]*(?:["']?(?i:type|sensitive|description)\W+[^\n,]+[\s,]+)*"""
+    _Joint(
+        rf"""{_NAME_END}(?:["']?{_ASIDE}\W+[^\n,]+[\s,]+)*"""
         rf"""(?:{_QUOTE}|<|--)?{_TO_VALUE}(?:{_QUOTE})?[ \t]*[=:> ][ \t]*~[^\s=:]""",
         Setting.CONFIG,
+        rf"""{_NAME_END}(?:{_QUOTE}|<|--)?(?:{_ASIDE}\W|{_TO_VALUE}[\\"'`\t=:> ])""",
     ),
     # define("NAME", "value"), setPassword("value"), getenv("NAME") or "value"
-    (r"""(?:["'][ \t]*,|\(|["']?[)\]]? (?:or|\|\||\?\?|\?:))[ \t]*~["']""", Setting.BESIDE),
+    _Joint(r"""(?:["'][ \t]*,|\(|["']?[)\]]? (?:or|\|\||\?\?|\?:))[ \t]*~["']""", Setting.BESIDE),
     # name = Wrapper("value")
-    (
+    _Joint(
         r"""["']?[ \t]*[:=][ \t]*(?:new )?"""
         r"""[\w:.]*(?:from|String|Str|Secret|of|byte)\(~b?["']""",
         Setting.BESIDE,
     ),
     # name value, | name | value |
-    (rf"""["']?(?:[ \t\x00]+|[ \t]*\|[ \t]*){_WITH_DIGIT}""", Setting.BESIDE),
+    _Joint(rf"""["']?(?:[ \t\x00]+|[ \t]*\|[ \t]*){_WITH_DIGIT}""", Setting.BESIDE),
     # The password for the database is value.
-    (
-        r"(?i:(?: (?:for|of|on|to|in)(?: [^\s]+){1,4}?)?"
-        r"(?:(?: has been| was| is)? (?:re)?(?:set|changed|updated) to| is now| is| was| to"
-        rf"| will be| should be| -+>?| ist| es| est|:):?)[ \t]+(?:\*\*)?{_WITH_DIGIT}",
+    _Joint(
+        rf"(?i:(?: (?:for|of|on|to|in)(?: [^\s]+){{1,4}}?)?{_IS})[ \t]+(?:\*\*)?{_WITH_DIGIT}",
         Setting.BESIDE,
+        rf"(?i: (?:for|of|on|to|in) |{_IS}[ \t])",
     ),
 )
 
@@ -107,6 +137,7 @@ def _find(joint: str, setting: Setting | None, data: bytes) -> Iterator[Hit]:
         read = partial(read_value, data, name.span(), position, setting)
         # Only a value that passes is read to its end, or a run of names would be read many times.
         value = read(JUDGED_BYTES * 2)
+        spend(6 + (value.end - position) * 0.02)
         if hits := _judge(meaning, name[0], data, value, rank):
             if value.end - position > JUDGED_BYTES:
                 hits = _judge(meaning, name[0], data, read(len(data)), rank) or hits
@@ -115,6 +146,10 @@ def _find(joint: str, setting: Setting | None, data: bytes) -> Iterator[Hit]:
 
 
 RULES = tuple(
-    Rule(TELLING + "".join(joint.rsplit("~", 1)), partial(_find, joint, setting), Family.NAMES)
-    for joint, setting in _JOINTS
+    Rule(
+        TELLING + (opening or "".join(joint.rsplit("~", 1))),
+        partial(_find, joint, setting),
+        Family.NAMES,
+    )
+    for joint, setting, opening in _JOINTS
 )

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from sandwatch.redaction.rule import Family, Hit, Rank, Rule, linear, pattern_rule
+from sandwatch.redaction.patterns import linear
+from sandwatch.redaction.rule import Family, Hit, Rank, Rule, pattern_rule
 
 _CARD = r"\b[2-6]\d{3}(?:\d{9,15}|(?: \d{4}){3}(?: \d{3}\b)?|(?:-\d{4}){3}|[ -]\d{6}[ -]\d{4,5})\b"
 _ISSUED = re.compile(

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from sandwatch.redaction.rule import Family, Hit, Rank, Rule, linear
+from sandwatch.redaction.budget import spend
+from sandwatch.redaction.patterns import linear
+from sandwatch.redaction.rule import Family, Hit, Rank, Rule
 from sandwatch.redaction.rules.names import Name, classify
 from sandwatch.redaction.rules.values import Setting, is_credential
 
@@ -23,6 +25,7 @@ _SQL_ROW = re.compile(rb"\s*+,?\s*+\(")
 
 
 def _secret_columns(headings: list[bytes]) -> dict[int, tuple[Name, bytes]]:
+    spend(3 * len(headings))
     headings = [heading.strip(b' \t\r\n"`') for heading in headings]
     return {
         index: (meaning, heading)
@@ -47,6 +50,7 @@ def _delimited(data: bytes) -> Iterator[Hit]:
                 continue
             end = data.find(b"\n", position) + 1 or len(data)
             cells = list(_CELLS[delimiter].finditer(data[position:end].rstrip(b"\r\n")))
+            spend(3 + len(cells) + len(columns))
             if len(cells) != len(headings):
                 break
             for index, (meaning, name) in columns.items():
@@ -64,6 +68,7 @@ def _inserted(data: bytes) -> Iterator[Hit]:
         while columns and (row := _SQL_ROW.match(data, position)):
             index, position = 0, row.end()
             while item := _SQL_ITEM.match(data, position):
+                spend(1)
                 position = item.end()
                 if index in columns and item[1]:
                     meaning, name = columns[index]

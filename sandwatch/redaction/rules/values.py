@@ -3,6 +3,7 @@
 import re
 from enum import Enum, auto
 
+from sandwatch.redaction.budget import spend
 from sandwatch.redaction.rules.names import Name, Strength
 
 # A value is judged by its start, so that a long one costs no more than a short one.
@@ -38,7 +39,7 @@ _NOT_VALUES = frozenset(
     b" bearer basic include omit same-origin read write always never sensitive username".split()
 )
 _LOCATION = re.compile(rb"(?:~|\.{1,2}|[A-Z]:)?[/\\][\w.@ -]*[a-z]{3}[\w./\\@ -]*|\w+://.*")
-_PATTERN = re.compile(rb"\[\^?(?:\\[wWdsv]|a-z|A-Z|0-9)|\(\?[:=!iP]|\w:`|=\"")
+_PATTERN = re.compile(rb"\[\^?(?:\\[wWdsv]|a-z|A-Z|0-9)|\(\?[:=!iP]|\w:`|=\"|\A[a-z]+:\"")
 _CONSTANT = re.compile(
     rb"(?:[A-Z]+\d{0,4}_){3,}[A-Z]+\d{0,4}(?:\(.*)?|[\w.]*P(?:rivate|ublic)Key.*"
 )
@@ -58,6 +59,7 @@ _TECHNICAL = re.compile(
     rb"(?i)(?:[a-z]*[_-])*(?:sha|md|aes|rsa|utf|base|u?int|float|[uif]|[xv]|pkcs|ed|hs|rs|es|oauth"
     rb"|amd|arm|latin|pbkdf|argon|ipv|tls|ssl|rfc|cve|iso|python|win|p|http|krb|ec|s|x\.)[_#-]?\d[\d.]*[a-z]{0,2}"
     rb"(?:[_/-][a-z0-9]+)*\W*|v?\d+(?:[.:/-]\d+)+\w{0,6}\W*|\d+-?[a-z]{1,10}\W*"
+    rb"|(?:localhost|[a-z]+\.[a-z.]+):\d{2,5}\W*"
 )
 _SYMBOL_INSIDE = re.compile(
     rb"[A-Za-z][!@#$%^&*+~].|[A-Z][a-z]{3,}[!@#$]|[!@#$%^&*][A-Za-z]+[!@#$%^&*]"
@@ -70,7 +72,10 @@ _PADDED = re.compile(rb"(?:[A-Za-z0-9+/]{4})+[A-Za-z0-9+/]{2}(?:[AEIMQUYcgkosw04
 _RUN = re.compile(rb"[A-Za-z0-9]{8,}")
 _DIGITS = re.compile(rb"\d+")
 _WORDS = re.compile(rb"[A-Z]?[a-z]{3,}|[A-Z]{4,}")
-_NOT_GENERATED = re.compile(rb"\s|\*{3}|\.{3}|[xX]{4}|[\x80-\xff]|\A\$\{\w\w+[:}]")
+_NOT_GENERATED = re.compile(
+    rb"\s|\*{3}|\.{3}|[xX]{4}|[\x80-\xff]|\A\$\{\w\w+[:}]|\A[a-z_.]{3,}[(\[][\"']"
+)
+_ENDS_IN_DIGITS = re.compile(rb"[A-Z][a-z]{3,}\d+\Z")
 _PIN = re.compile(rb"\d{3,8}")
 
 
@@ -79,6 +84,7 @@ def looks_random(value: bytes, shortest: int = 16) -> bool:
     value = value[:JUDGED_BYTES]
     if len(value) < shortest:
         return False
+    spend(2 + len(value) * 0.2)
     if _HEX.fullmatch(value):
         return len(set(value)) > 5
     if len(value) >= 24 and _PADDED.fullmatch(value):
@@ -100,15 +106,22 @@ def looks_random(value: bytes, shortest: int = 16) -> bool:
 def looks_chosen(value: bytes) -> bool:
     """Whether this has the mix of characters that marks a password out from words."""
     value = value[:JUDGED_BYTES]
+    spend(1)
     if len(value) < 6 or _TECHNICAL.fullmatch(value):
         return False
     has_mix = value.lower() != value.upper() and _DIGITS.search(value)
     return bool(has_mix or _SYMBOL_INSIDE.search(value)) or looks_random(value, 10)
 
 
+def is_name(value: bytes) -> bool:
+    """Such as `dbPassword`."""
+    return bool(_CAMEL_CASE.fullmatch(value[:JUDGED_BYTES]))
+
+
 def is_literal(value: bytes) -> bool:
     """Whether this is a value at all, and not something that stands for one."""
     value = value[:JUDGED_BYTES]
+    spend(2 + len(value) * 0.12)
     if value.lower().rstrip(b".,:;!?)") in _NOT_VALUES:
         return False
     return not _PLACEHOLDER.fullmatch(value) or _is_scrambled(value)
@@ -159,7 +172,7 @@ def is_credential(name: Name, value: bytes, setting: Setting) -> bool:
         return not _TECHNICAL.fullmatch(value) or is_password
     if value == name.kind.encode() and setting is not Setting.LITERAL:
         return False
-    if setting is not Setting.LITERAL and _CAMEL_CASE.fullmatch(value):
+    if setting is not Setting.LITERAL and is_name(value):
         return False
     return not _names_a_secret(value) and (is_password or len(value) >= 8 or value.islower())
 
@@ -192,7 +205,7 @@ def _is_passphrase(value: bytes) -> bool:
     words = value.lower().split()
     if not value.isascii() or value != value.strip() or value.endswith((b".", b":", b"?")):
         return False
-    if any(map(looks_chosen, value.split())):
+    if any(map(looks_chosen, value.split())) or _ENDS_IN_DIGITS.search(value):
         return len(words) <= 6
     if len(words) >= 12:
         return all(word.isalpha() for word in words) and value.islower()

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from sandwatch.redaction.budget import spend
 from sandwatch.redaction.encodings import base64_text
-from sandwatch.redaction.rule import Family, Hit, Rank, Rule, linear, pattern_rule
+from sandwatch.redaction.patterns import linear
+from sandwatch.redaction.rule import Family, Hit, Rank, Rule, pattern_rule
 from sandwatch.redaction.rules.values import is_literal, looks_chosen, looks_random
 
 _AUTHORIZATION = re.compile(
@@ -26,6 +28,7 @@ def authorization(data: bytes, start: int) -> list[Hit]:
     match = _AUTHORIZATION.match(data, start)
     if not match:
         return []
+    spend(4 + len(match[0]) * 0.02)
     scheme, value = (match[1] or b"").lower(), match[2].rstrip(b".:")
     span = match.start(2), match.start(2) + len(value)
     if scheme == b"basic" and b":" in (pair := base64_text(value)):
@@ -46,6 +49,7 @@ def cookies(data: bytes, start: int) -> list[Hit]:
     for _ in range(100):
         if not (match := _COOKIE.match(data, start)):
             break
+        spend(3)
         name, value = match.groups()
         is_session = _SESSION_COOKIE.search(name) and looks_chosen(value) and is_literal(value)
         if is_session or (looks_random(value) and not _PLAIN_COOKIE.fullmatch(name)):
@@ -82,6 +86,14 @@ RULES = (
         rf"""://[^\x00-\x20"'<>\\/:?#\[]*:(?P<secret>{_IN_URL}+|[^\x00-\x20"'<>\\@:]+)@\[?{_HOST}""",
         check=_is_url_password,
         trigger=_AT_HOST,
+        family=Family.RUNS,
+    ),
+    # With both an @ and a slash in it, only a port or a domain shows where the host is.
+    pattern_rule(
+        "url_password",
+        rf"://[\w.-]*:(?P<secret>{_IN_URL}*@\w+/{_IN_URL}+)@(?P<where>[a-z][\w-]*)(?::\d|\.[a-z])",
+        check=is_literal,
+        trigger=r"@\w+/[^\s/@]+@",
         family=Family.RUNS,
     ),
     pattern_rule(

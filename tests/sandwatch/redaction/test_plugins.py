@@ -6,7 +6,7 @@ import re2
 from sandwatch.events import REDACTION_FAILED
 from sandwatch.redaction import PluginError, Redactor
 from sandwatch.redaction.detectors import CommandLineDetector
-from sandwatch.redaction.rule import byte_options
+from sandwatch.redaction.patterns import byte_options
 from sandwatch.redaction.translate import cue, to_re2
 
 

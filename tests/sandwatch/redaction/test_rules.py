@@ -72,14 +72,26 @@ PASSWORDS = [
     "app:§@tcp(db:3306)/shop",
     "requests.get(url, auth=('ci', '§'))",
     'The password is "§".',
+    "mount -o username=app,password=§,vers=3.0",
+    "define('DB_PASSWORD', '§');",
+    'ds.setPassword("§");',
+    "process.env.DB_PASSWORD || '§'",
+    "{user: 'app', pass: '§'}",
+    "fastcgi_param DB_PASSWORD §;",
+    "    storePassword '§'",
+    "user app\npassword §\n",
+    "stats auth admin:§",
+    "WIFI:T:WPA;S:Office;P:§;;",
+    "::add-mask::§",
+    "127.0.0.1:6379> AUTH §",
+    'ssh.connect("db", 22, "root", "§")',
 ]
 # These need the mix of characters that tells a password from prose or code.
 MIXED_PASSWORDS = [
     "The password is §.",
     "the password for the staging database is § and it expires soon",
     "I reset the password to §",
-    "define('DB_PASSWORD', '§');",
-    'ds.setPassword("§");',
+    "tool corp/app:§@192.0.2.7",
     "| password | § |",
     "Credentials: admin / §",
     "    password = §",
@@ -104,6 +116,8 @@ TOKENS = [
     "SECRET_KEY_BASE=§",
     "ACME_KEY=§",
     "cargo login §",
+    "the token is invalid: §",
+    'Client(account_sid, "§")',
     "Invalid API key provided: §.",
     "https://app.example/reset-password/§",
     'key = "§"  # pragma: allowlist secret',
@@ -114,6 +128,11 @@ HARMLESS = [
     "ssh -p 2222 deploy@host && mkdir -p build",
     "curl -u $USER:$PASSWORD https://api.example",
     "password = self.password",
+    'api_key = os.environ["API_KEY"]',
+    'Password string `json:"password"`',
+    "cache key: linux-4bf92f3577b34da6a3ce929d0e0e4736",
+    "postgresql://user:password@host/db",
+    "send the password localhost:3000",
     "connect(user=user, password=password)",
     "password: str | None = None",
     "password: ${{ secrets.DB_PASSWORD }}",
@@ -160,6 +179,26 @@ def test_a_plain_word_is_a_password_where_the_context_is_sure(redactor, sample):
 def test_a_generated_password_is_not_mistaken_for_code(redactor, secret):
     assert_only_the_secret_goes(redactor, "A=1\nDB_PASSWORD=§\n", secret)
     assert_only_the_secret_goes(redactor, '{"password": "§"}', secret)
+
+
+@pytest.mark.parametrize(
+    "sample", ["DB_PASSWORD=§", "postgresql://postgres:§@db/shop", "mysql -uroot -p§ -e 'a'"]
+)
+def test_the_word_password_is_one_when_an_account_is_given_it(redactor, sample):
+    _, (found,) = redactor.redact_text(sample.replace("§", "password"))
+    assert found.fingerprint == redactor.fingerprint("password")
+
+
+@pytest.mark.parametrize(
+    ("sample", "inside"),
+    [
+        ('docker run -e "SA_PASSWORD=§" db', " "),
+        ("Server=db;Password=§;Encrypt=true", " "),
+        ("postgres://app:§@db:5432/shop", "@a/"),
+    ],
+)
+def test_a_password_goes_whole_though_it_holds_a_delimiter(redactor, sample, inside, password):
+    assert_only_the_secret_goes(redactor, sample, f"{password}{inside}more")
 
 
 @pytest.mark.parametrize("sample", TOKENS)
@@ -257,6 +296,14 @@ def test_a_locator_never_holds_a_secret(redactor, token, password):
     )
     assert len(found) == 3
     assert all(token[4:] not in f.locator and "warehouse" not in f.locator for f in found)
+
+
+def test_a_locator_is_no_part_of_another_secret(redactor, token, made_up):
+    secret = made_up(9) + "7"
+    _, found = redactor.redact_text(f"password={secret} then {secret}: {token}")
+    assert [finding.locator for finding in found] == ["password", "password", ""]
+    _, found = redactor.redact_json({"key": made_up(32), "value": token})
+    assert [finding.locator for finding in found] == ["key", ""]
 
 
 def test_a_card_number_needs_its_checksum_and_can_be_switched_off(redactor):

@@ -1,8 +1,10 @@
 import json
 import re
+from datetime import UTC, datetime
 
 import pytest
 
+from sandwatch.events import Event
 from sandwatch.redaction import Redactor
 
 
@@ -24,6 +26,13 @@ from sandwatch.redaction import Redactor
         ["sh", "-c", "sshpass -p § ssh host"],
         {"command": "redis-cli", "args": ["-a", "§"]},
         {"binary": "/usr/bin/mysql", "arguments": "-u root -p§"},
+        {"cookies": [{"name": "sid", "value": "§"}]},
+        {"secrets": {"billing": "§"}},
+        {"auth": ["admin", "§"]},
+        {"selector": "input[name=password]", "text": "§"},
+        {"path": "/run/secrets/billing", "content": "§"},
+        {"db": {"sensitive": True, "value": "§"}},
+        {"columns": ["user", "password"], "rows": [["app", "§"]]},
         {"data": {"url": "§"}, "kind": "Secret"},
     ],
 )
@@ -33,6 +42,10 @@ def test_neighbours_give_a_value_away(redactor, sample, made_up):
     assert json.loads(re.sub(r"\[redacted:.*?\]", "§", json.dumps(redacted))) == sample
     assert [finding.fingerprint for finding in found] == [redactor.fingerprint(secret)]
     assert redactor.redact_json(redacted) == (redacted, [])
+    attributes = {"a": json.loads(template.replace("§", secret))}
+    event = Event(time=datetime(2026, 3, 2, tzinfo=UTC), type="other", attributes=attributes)
+    redactor.redact_event(event, by="server")
+    assert event.attributes == {"a": redacted}
 
 
 def test_an_argument_goes_whole_with_its_spaces(redactor, password):

@@ -82,6 +82,16 @@ def test_a_printed_marker_hides_nothing(redactor, sample, token, password):
     assert password not in text
 
 
+def test_a_card_number_cannot_pass_for_a_fingerprint(redactor):
+    number = "4" + "1" * 15
+    assert number not in redactor.redact_text(f"[redacted:password:{number}]")[0]
+
+
+def test_no_fingerprint_can_be_taken_for_a_card_number(redactor):
+    digests = [redactor.fingerprint(f"word{n}") for n in range(20_000)]
+    assert {digest[0] for digest in digests if digest.isdigit()} <= set("01789")
+
+
 def test_a_secret_goes_where_it_recurs_without_context(redactor, password):
     text, found = redactor.redact_text(f"DB_PASSWORD={password}\nsending {password} now")
     assert password not in text
