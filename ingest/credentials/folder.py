@@ -1,6 +1,8 @@
 """Keeps the register up with the events' `redactions`. Markers in their text count for nothing."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.db.models import Model
@@ -8,6 +10,7 @@ from django.utils import timezone
 
 from ingest.credentials.allowances import Allowances
 from ingest.credentials.models import EPOCH, Credential, Sighting
+from ingest.store.rows import storable
 from sandwatch.events import Redaction, StoredEvent
 from sandwatch.redaction import rotation_advice
 from trust.actors import SYSTEM
@@ -18,14 +21,38 @@ from trust.scope import Scope
 PAGING_AGE = timedelta(hours=24)
 
 _ROWS_PER_QUERY = 900
+_FLOOD = 20_000
+
+
+@dataclass(frozen=True)
+class _Showing:
+    """An event that shows credentials."""
+
+    event: StoredEvent
+    time: datetime
+    left: bool
+
+    @classmethod
+    def of(cls, event: StoredEvent) -> "_Showing":
+        # A clock that runs ahead cannot make an event later than its arrival.
+        time = max(min(event.time, event.received_at), EPOCH)
+        goes_out = event.type == "egress" or (event.type == "tool_call" and bool(event.destination))
+        return cls(event, time, goes_out and event.decision == "allow")
+
+
+_Findings = list[tuple[_Showing, Redaction]]
 
 
 def fold_credentials(events: Sequence[StoredEvent]) -> None:
-    findings = [(event, found) for event in events for found in _credentials_in(event)]
-    if findings:
-        fold = _Fold({found.fingerprint for _, found in findings})
-        for event, found in findings:
-            fold.add(event, found)
+    # Gathered first, so that a flood of repeats costs little while the lock is held.
+    gathered: dict[tuple[str, str], _Findings] = defaultdict(list)
+    for showing in (_Showing.of(event) for event in events if event.redactions):
+        for found in _credentials_in(showing.event):
+            gathered[found.fingerprint, showing.event.tenant].append((showing, found))
+    if gathered:
+        fold = _Fold({fingerprint for fingerprint, _ in gathered})
+        for key, findings in gathered.items():
+            fold.add(key, findings)
         fold.save()
 
 
@@ -38,9 +65,20 @@ def _credentials_in(event: StoredEvent) -> Iterable[Redaction]:
     return best.values()
 
 
-def _has_left(event: StoredEvent) -> bool:
-    goes_out = event.type == "egress" or (event.type == "tool_call" and bool(event.destination))
-    return goes_out and event.decision == "allow"
+def _sighting(findings: _Findings) -> Sighting:
+    showings = [showing for showing, _ in findings]
+    locators = (found.locator or found.field.removeprefix("excerpt") for _, found in findings)
+    return Sighting(
+        events=len(showings),
+        first_seen_at=min(showing.time for showing in showings),
+        last_seen_at=max(showing.time for showing in showings),
+        left=any(showing.left for showing in showings),
+        destinations=[showing.event.destination for showing in showings if showing.left],
+        # An event's list may hold a NUL, which PostgreSQL's JSON may not.
+        locators=list(map(storable, locators)),
+        sessions=[showing.event.session for showing in showings],
+        runners=[showing.event.runner for showing in showings],
+    )
 
 
 class _Fold:
@@ -50,6 +88,9 @@ class _Fold:
         self._touched: set[tuple[str, str]] = set()
         self._reopened: list[tuple[Credential, str]] = []
         self._allowances = Allowances()
+        if len(fingerprints) > _FLOOD:
+            # Reading every fingerprint is then cheaper than asking for each.
+            fingerprints &= set(Credential.objects.values_list("fingerprint", flat=True))
         wanted = list(fingerprints)
         for start in range(0, len(wanted), _ROWS_PER_QUERY):
             rows = Credential.objects.filter(
@@ -59,36 +100,29 @@ class _Fold:
                 self._known[row.fingerprint] = row
                 self._sightings |= {(row.fingerprint, s.tenant): s for s in row.sightings.all()}
 
-    def add(self, event: StoredEvent, found: Redaction) -> None:
-        key, left = (found.fingerprint, event.tenant), _has_left(event)
-        credential = self._known.get(found.fingerprint)
+    def add(self, key: tuple[str, str], findings: _Findings) -> None:
+        (fingerprint, tenant), (first, found) = key, findings[0]
+        departures = [showing.time for showing, _ in findings if showing.left]
+        credential = self._known.get(fingerprint)
         awaited = credential is not None and credential.state == Credential.State.UNSEEN
-        if not (
-            key in self._sightings or awaited or self._allowances.admit(event.sender, left=left)
-        ):
+        is_expected = awaited or key in self._sightings
+        if not (is_expected or self._allowances.admit(first.event.sender, left=bool(departures))):
             return
         if credential is None:
-            credential = self._known[found.fingerprint] = Credential(fingerprint=found.fingerprint)
+            credential = self._known[fingerprint] = Credential(fingerprint=fingerprint)
         credential.kind = credential.kind or found.kind
-        # A clock that runs ahead cannot make an event later than its arrival.
-        time = max(min(event.time, event.received_at), EPOCH)
-        times = {"first_seen_at": time, "last_seen_at": time}
+        new = _sighting(findings)
         if key not in self._sightings:
-            self._sightings[key] = Sighting(credential=credential, tenant=event.tenant, **times)
-        self._sightings[key].absorb(
-            Sighting(
-                events=1,
-                left=left,
-                destinations=[event.destination] if left else [],
-                locators=[found.locator or found.field.removeprefix("excerpt")],
-                sessions=[event.session],
-                runners=[event.runner],
-                **times,
-            )
-        )
+            times = {"first_seen_at": new.first_seen_at, "last_seen_at": new.last_seen_at}
+            self._sightings[key] = Sighting(credential=credential, tenant=tenant, **times)
+        self._sightings[key].absorb(new)
         self._touched.add(key)
-        self._advance(credential, event.tenant, time)
-        if left and not credential.urgent and timezone.now() - time < PAGING_AGE:
+
+        pages_since = timezone.now() - PAGING_AGE
+        if credential.state == Credential.State.ROTATED:
+            pages_since = max(pages_since, credential.state_at)
+        self._advance(credential, tenant, new.last_seen_at)
+        if not credential.urgent and any(time > pages_since for time in departures):
             credential.urgent, credential.newsworthy = True, credential.is_live
         credential.changed |= credential.is_live
 

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from django.utils import timezone
 
-from ingest.credentials import allowances
+from ingest.credentials import allowances, folder
 from ingest.credentials.actions import name_credential, set_state
 from ingest.credentials.folder import fold_credentials
 from ingest.credentials.models import Credential, Sighting
@@ -96,6 +96,13 @@ def test_absurd_times_are_kept_in_bounds(leak, year):
     assert 1970 <= entry().first_seen_at.year <= timezone.now().year
 
 
+def test_a_nul_in_a_locator_does_not_block_folding(db, store):
+    found = Redaction(kind="token", fingerprint=fingerprint(), locator="a\x00b")
+    store.write([stored_event(redactions=[found])])
+    fold()
+    assert entry().locators == ["a\ufffdb"]
+
+
 def test_one_tenants_false_positive_does_not_silence_another(leak, person):
     set_state(person("responder", tenants=["acme"]).actor, leak(), "false_positive")
     leak()
@@ -106,6 +113,7 @@ def test_one_tenants_false_positive_does_not_silence_another(leak, person):
 
 def test_a_flood_is_bounded_and_hides_nothing_known_named_or_leaving(leak, monkeypatch):
     monkeypatch.setattr(allowances, "MAX_NEW_PER_HOUR", 3)
+    monkeypatch.setattr(folder, "_FLOOD", 1)
     name_credential(SYSTEM, "Release bot", value=token(50))
     leak(*range(10), time=timezone.now())
     known = Credential.objects.exclude(name="Release bot").first().fingerprint
