@@ -16,19 +16,18 @@ from trust.scope import EVERYTHING
 
 def run_detectors() -> None:
     store, now = event_store(), timezone.now()
-    for fleet in deny_rate.active_fleets(store, now):
-        reading = deny_rate.evaluate(store, _fleet_state(fleet, now), now)
+    for series in deny_rate.active_series(store, now):
+        reading = deny_rate.evaluate(store, series, _state(series, now), now)
         if reading.finding:
             report(reading.finding)
-        track_recovery(deny_rate.alert_key(fleet), firing=bool(reading.finding), calm=reading.calm)
+        track_recovery(series.key, firing=bool(reading.finding), calm=reading.calm)
     LAST_DETECTION.set(now.timestamp())
 
 
-def _fleet_state(fleet: str, now: datetime) -> deny_rate.FleetState:
-    key, since = deny_rate.alert_key(fleet), window_at(now).start - deny_rate.BASELINE
-    return deny_rate.FleetState(
-        fleet,
-        incidents=incident_spans(key, since),
-        ignored_reasons=containment_reasons(EVERYTHING, fleet, since),
-        handled_until=last_resolved_at(key),
+def _state(series: deny_rate.Series, now: datetime) -> deny_rate.State:
+    since = window_at(now).start - deny_rate.BASELINE
+    return deny_rate.State(
+        incidents=incident_spans(series.key, since),
+        ignored_reasons=containment_reasons(EVERYTHING, series.fleet, since),
+        handled_until=last_resolved_at(series.key),
     )

@@ -1,16 +1,15 @@
 """A fleet's share of denials leaps, for one event type from one source."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from ingest.detectors import rates
 from ingest.detectors.culprits import find_culprit
 from ingest.detectors.findings import Finding, Span
 from ingest.detectors.windows import (
     STEP,
-    WINDOW,
     gaps_between,
     step_after,
     window_at,
@@ -24,7 +23,6 @@ BASELINE = timedelta(hours=24)
 # Recovery is judged on the last minute, so that a responder soon learns whether an action helped.
 RECENT = timedelta(minutes=1)
 
-_SERIES = ("type", "source")
 _NOUNS = {
     "tool_call": "calls",
     "egress": "outbound requests",
@@ -35,9 +33,20 @@ _NOUNS = {
 }
 
 
-@dataclass(frozen=True)
-class FleetState:
+class Series(NamedTuple):
+    """What is measured apart. Each has an alert of its own, so that no spike hides another."""
+
     fleet: str
+    type: str
+    source: str
+
+    @property
+    def key(self) -> str:
+        return ":".join((SIGNAL, *self))
+
+
+@dataclass(frozen=True)
+class State:
     # Kept out of the baseline, lest an attack teach the detector that it is normal.
     incidents: Sequence[Span] = ()
     # Denials that responders' own toggles cause are containment, not trouble.
@@ -48,84 +57,66 @@ class FleetState:
 
 @dataclass(frozen=True)
 class Reading:
-    """The largest spike, if any, and the series that are measurably normal right now."""
-
-    finding: Finding | None
-    calm: list[Mapping[str, str]]
-
-
-def alert_key(fleet: str) -> str:
-    return f"{SIGNAL}:{fleet}"
+    finding: Finding | None = None
+    # Measurably normal right now, even if the window still holds a spike.
+    calm: bool = False
 
 
-def active_fleets(store: EventStore, now: datetime) -> list[str]:
+def active_series(store: EventStore, now: datetime) -> list[Series]:
     window = window_at(now)
-    groups = store.aggregate(EVERYTHING, Filter(window.start, window.end), group_by=["fleet"])
-    return [group.key[0] for group in groups if group.totals.decided]
+    groups = store.aggregate(EVERYTHING, Filter(window.start, window.end), group_by=Series._fields)
+    return [Series(*group.key) for group in groups if group.totals.decided]
 
 
-def evaluate(store: EventStore, state: FleetState, now: datetime) -> Reading:
-    window = window_at(now)
-    baselines = _baselines(store, state, window.start)
-    if state.handled_until:
-        window = Span(max(window.start, step_after(state.handled_until)), window.end)
-    if window.start >= window.end:
-        return Reading(None, [])
-    steps: dict[tuple[str, ...], list[Group]] = defaultdict(list)
-    for group in store.aggregate(EVERYTHING, _where(state, window), group_by=_SERIES, bucket=STEP):
-        steps[group.key].append(group)
-
-    findings, calm = [], list[Mapping[str, str]]()
-    for key, groups in steps.items():
-        series = {"fleet": state.fleet, **dict(zip(_SERIES, key, strict=True))}
-        limit = rates.rate_limit(baselines[key])
-        recent = _sum(g for g in groups if g.bucket and g.bucket >= window.end - RECENT)
-        if rates.is_spike(_sum(groups), limit):
-            findings.append(_finding(store, state, series, window, groups, baselines[key]))
-        elif recent.decided < rates.MIN_DENIALS:
-            recent = _sum(groups)  # A quiet fleet needs the whole window to show anything.
-        if rates.is_calm(recent, limit):
-            calm.append(series)
-    return Reading(max(findings, key=lambda finding: finding.count, default=None), calm)
-
-
-def _baselines(
-    store: EventStore, state: FleetState, end: datetime
-) -> dict[tuple[str, ...], Totals]:
-    totals: dict[tuple[str, ...], Totals] = defaultdict(Totals)
-    for part in gaps_between(Span(end - BASELINE, end), state.incidents):
-        for group in store.aggregate(EVERYTHING, _where(state, part), group_by=_SERIES):
-            totals[group.key] += group.totals
-    return totals
-
-
-def _finding(
-    store: EventStore,
-    state: FleetState,
-    series: Mapping[str, str],
-    window: Span,
-    steps: Sequence[Group],
-    baseline: Totals,
-) -> Finding:
-    totals, limit, usual = _sum(steps), rates.rate_limit(baseline), rates.usual_rate(baseline)
-    span = worst_stretch(
-        sorted((g.bucket, g.totals.denied - limit * g.totals.decided) for g in steps if g.bucket)
+def evaluate(store: EventStore, series: Series, state: State, now: datetime) -> Reading:
+    whole = window_at(now)
+    start = (
+        max(whole.start, step_after(state.handled_until)) if state.handled_until else whole.start
     )
-    denials = {name: [value] for name, value in {**series, "decision": "deny"}.items()}
-    culprit = find_culprit(store, replace(_where(state, window), equals=denials))
-    period = "in 5 minutes" if window.end - window.start == WINDOW else "since the last alert"
-    habit = "with no usual rate known yet" if usual is None else f"usually {_percent(usual)}"
-    noun = _NOUNS.get(series["type"], "events")
-    return Finding(
+    if start >= whole.end:
+        return Reading()
+    window = Filter(
+        start,
+        whole.end,
+        equals={name: [value] for name, value in series._asdict().items()},
+        excludes={"reason": sorted(state.ignored_reasons)} if state.ignored_reasons else {},
+    )
+    baseline = _sum(
+        group
+        for part in gaps_between(Span(whole.start - BASELINE, whole.start), state.incidents)
+        for group in store.aggregate(EVERYTHING, replace(window, start=part.start, end=part.end))
+    )
+    limit, usual = rates.rate_limit(baseline), rates.usual_rate(baseline)
+    steps = store.aggregate(EVERYTHING, window, bucket=STEP)
+    totals, recent_start = _sum(steps), max(start, whole.end - RECENT)
+    recent = _sum(step for step in steps if step.bucket and step.bucket >= recent_start)
+    if not rates.is_spike(totals, limit):
+        # A quiet fleet needs the whole window to show anything.
+        return Reading(
+            calm=rates.is_calm(recent if recent.decided >= rates.MIN_DENIALS else totals, limit)
+        )
+
+    denials = replace(window, equals={**window.equals, "decision": ["deny"]})
+    culprit = find_culprit(store, denials)
+    clause = culprit.clause
+    if rates.is_spike(recent, limit):
+        # When trouble moves on from a disabled tool, the button must follow it.
+        latest = find_culprit(store, replace(denials, start=recent_start))
+        if latest.fields.get("tool") not in (None, culprit.fields.get("tool")):
+            culprit, clause = latest, f"in the last minute {latest.clause}"
+    period = "in 5 minutes" if start == whole.start else "since the last alert"
+    finding = Finding(
         signal=SIGNAL,
-        key=alert_key(state.fleet),
+        key=series.key,
         severity="page",
-        title=f"{totals.denied:,} of {totals.decided:,} {noun} denied {period}, {habit}; "
-        f"{culprit.clause}",
-        fleet=state.fleet,
-        span=span,
+        title=f"{totals.denied:,} of {totals.decided:,} {_NOUNS.get(series.type, 'events')} "
+        f"denied {period}, {_habit(usual)}; {clause}",
+        fleet=series.fleet,
+        span=worst_stretch(
+            [(s.bucket, s.totals.denied - limit * s.totals.decided) for s in steps if s.bucket]
+        ),
         count=totals.denied,
-        series=series,
+        series=series._asdict(),
         culprit=culprit.fields,
         figures={
             "denied": totals.denied,
@@ -134,16 +125,14 @@ def _finding(
             "rate_limit": limit,
         },
     )
-
-
-def _where(state: FleetState, span: Span) -> Filter:
-    excludes = {"reason": sorted(state.ignored_reasons)} if state.ignored_reasons else {}
-    return Filter(span.start, span.end, {"fleet": [state.fleet]}, excludes)
+    return Reading(finding, rates.is_calm(recent, limit))
 
 
 def _sum(groups: Iterable[Group]) -> Totals:
     return sum((group.totals for group in groups), Totals())
 
 
-def _percent(rate: float) -> str:
-    return "under 1%" if 0 < rate < 0.01 else f"{rate:.0%}"
+def _habit(usual: float | None) -> str:
+    if usual is None:
+        return "with no usual rate known yet"
+    return "usually under 1%" if 0 < usual < 0.01 else f"usually {usual:.0%}"

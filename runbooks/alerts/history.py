@@ -5,7 +5,12 @@ from runbooks.notifications.outbox import enqueue
 from trust.actors import Actor
 from trust.audit.log import record
 
-_ANNOUNCED = (TimelineEntry.Kind.OPENED, TimelineEntry.Kind.ESCALATED, TimelineEntry.Kind.RESOLVED)
+_ANNOUNCED = (
+    TimelineEntry.Kind.OPENED,
+    TimelineEntry.Kind.ESCALATED,
+    TimelineEntry.Kind.RELAPSED,
+    TimelineEntry.Kind.RESOLVED,
+)
 
 
 def note_change(actor: Actor, alert: Alert, kind: TimelineEntry.Kind, text: str = "") -> None:

@@ -1,6 +1,5 @@
 """What detectors do to alerts. Each step is safe to repeat, and to run in two workers at once."""
 
-from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -34,8 +33,8 @@ def report(finding: Finding) -> None:
         note_change(SYSTEM, alert, TimelineEntry.Kind.OPENED, alert.title)
 
 
-def track_recovery(key: str, *, firing: bool, calm: Sequence[Mapping[str, str]]) -> None:
-    """Follow an open alert's own series. One that is neither firing nor calm changes nothing."""
+def track_recovery(key: str, *, firing: bool, calm: bool) -> None:
+    """Follow an open alert's signal. One that is neither firing nor calm changes nothing."""
     unresolved = Alert.objects.filter(key=key, status__in=UNRESOLVED)
     if not unresolved.exists():
         return
@@ -43,11 +42,11 @@ def track_recovery(key: str, *, firing: bool, calm: Sequence[Mapping[str, str]])
         alert, now = unresolved.select_for_update().first(), timezone.now()
         if alert is None:
             return
-        if alert.series not in calm:
+        if not calm:
             if firing and alert.recovered_at and alert.last_seen_at > alert.recovered_at:
                 alert.recovered_at = None
                 alert.save()
-                note_change(SYSTEM, alert, TimelineEntry.Kind.RELAPSED)
+                note_change(SYSTEM, alert, TimelineEntry.Kind.RELAPSED, alert.title)
         elif alert.recovered_at is None:
             alert.recovered_at = now
             alert.save()
@@ -57,7 +56,9 @@ def track_recovery(key: str, *, firing: bool, calm: Sequence[Mapping[str, str]])
 
 
 def _merge(alert: Alert, finding: Finding) -> None:
-    if finding.count > alert.count:
+    is_newer = finding.span.end > alert.last_seen_at
+    has_moved = is_newer and finding.culprit.get("tool") not in (None, alert.culprit.get("tool"))
+    if finding.count > alert.count or has_moved:
         for name, value in _description(finding).items():
             setattr(alert, name, value)
     alert.first_seen_at = min(alert.first_seen_at, finding.span.start)

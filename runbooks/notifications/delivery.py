@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import random
+import threading
 from collections.abc import Sequence
 from datetime import timedelta
 
@@ -24,13 +25,19 @@ LONGEST_RETRY_AFTER = timedelta(hours=1)
 GIVE_UP_AFTER = timedelta(days=3)
 
 logger = logging.getLogger(__name__)
+# Receivers that hang may hold this many of a worker's threads. The rest stay free for detectors.
+_senders = threading.Semaphore(2)
 
 
 def deliver_due() -> None:
-    claimed = _claim()
-    if claimed:
-        for notification, failure in zip(claimed, asyncio.run(_send(claimed)), strict=True):
-            _settle(notification, failure)
+    if not _senders.acquire(blocking=False):
+        return
+    try:
+        if claimed := _claim():
+            for notification, failure in zip(claimed, asyncio.run(_send(claimed)), strict=True):
+                _settle(notification, failure)
+    finally:
+        _senders.release()
 
 
 def _claim() -> list[Notification]:

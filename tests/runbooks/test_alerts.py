@@ -86,6 +86,23 @@ def test_refusals_by_the_toggle_count_as_containment(minute, person):
     )
 
 
+def test_a_relapse_on_another_tool_offers_that_tool(minute):
+    minute(denied=400)
+    minute()
+    minute(denied=100, tool="python")
+    alert = Alert.objects.get()
+    assert timeline() == ["opened", "recovered", "relapsed"]
+    assert alert.title.endswith("in the last minute all are python by role analyst")
+    minute(times=2)
+    assert Alert.objects.get().suggested_toggle["target"] == "python"
+
+
+def test_a_spike_of_another_kind_is_another_alert(minute):
+    minute(denied=400)
+    minute(denied=100, type="egress")
+    assert {alert.series["type"] for alert in Alert.objects.all()} == {"tool_call", "egress"}
+
+
 def test_a_click_on_an_outdated_page_disables_nothing(minute):
     minute(denied=100)
     minute(denied=500, tool="python")

@@ -3,11 +3,12 @@ from random import Random
 
 import pytest
 
-from ingest.detectors.deny_rate import FleetState, evaluate
+from ingest.detectors.deny_rate import Series, State, active_series, evaluate
 from ingest.detectors.findings import Span
 from tests.support.events import stored_event
 
 NOW = datetime(2026, 3, 2, 10, 15, 4, tzinfo=UTC)
+CALLS = Series("default", "tool_call", "native")
 SHELL = {"tool": "shell", "role": "analyst", "reason": "tool_not_allowed"}
 
 
@@ -33,7 +34,7 @@ def traffic(store):
 
 @pytest.fixture
 def read(store):
-    return lambda **state: evaluate(store, FleetState("default", **state), NOW)
+    return lambda series=CALLS, **state: evaluate(store, series, State(**state), NOW)
 
 
 def test_a_spike_is_told_in_a_sentence_with_numbers(traffic, read):
@@ -66,13 +67,13 @@ def test_an_hour_of_chance_never_fires(store):
     random = Random(1)
     decisions = random.choices(["allow", "deny"], [95, 5], k=7200)
     store.write([stored_event(time=ago(random.uniform(0, 60)), decision=d) for d in decisions])
-    readings = [evaluate(store, FleetState("default"), ago(n / 2)) for n in range(119)]
+    readings = [evaluate(store, CALLS, State(), ago(n / 2)) for n in range(119)]
     assert [reading.finding for reading in readings if reading.finding] == []
 
 
 def test_two_denials_in_three_calls_are_neither_a_spike_nor_calm(traffic, read):
     traffic(1, 0, allowed=1, denied=2)
-    assert (read().finding, read().calm) == (None, [])
+    assert (read().finding, read().calm) == (None, False)
 
 
 def test_a_burst_across_a_five_minute_mark_counts_whole(traffic, read):
@@ -88,11 +89,12 @@ def test_events_outside_the_window_or_with_no_decision_do_not_count(traffic, rea
     assert read().finding is None
 
 
-def test_a_busy_source_does_not_hide_a_spike_in_a_quiet_one(traffic, read):
+def test_a_busy_source_does_not_hide_a_spike_in_a_quiet_one(traffic, read, store):
     traffic(4, 0, allowed=2000)
     traffic(1, 0, denied=40, source="opa", type="egress", destination="example.org:443")
-    assert read().finding.title.startswith("40 of 40 outbound requests denied")
-    assert read().finding.title.endswith("all are to example.org:443")
+    [finding] = filter(None, (read(series).finding for series in active_series(store, NOW)))
+    assert finding.title.startswith("40 of 40 outbound requests denied")
+    assert finding.title.endswith("all are to example.org:443")
 
 
 def test_an_earlier_incident_stays_out_of_the_baseline(traffic, read):
