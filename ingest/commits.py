@@ -19,10 +19,14 @@ class GroupCommit:
 
     def add(self, upload: Upload) -> Receipt:
         receipt = Receipt(0, 0, [])
-        for event in prepare(upload, receipt, server_redactor(), keys.event_id_key()):
-            self._waiting.append((event, receipt))
-            if len(self._waiting) >= MAX_COMMIT_EVENTS:
-                self.flush()
+        try:
+            for event in prepare(upload, receipt, server_redactor(), keys.event_id_key()):
+                self._waiting.append((event, receipt))
+                if len(self._waiting) >= MAX_COMMIT_EVENTS:
+                    self.flush()
+        except Exception:
+            self._waiting = [pair for pair in self._waiting if pair[1] is not receipt]
+            raise
         return receipt
 
     def flush(self) -> None:

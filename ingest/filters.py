@@ -5,6 +5,8 @@ from datetime import datetime
 
 from django.http import QueryDict
 
+from ingest.sources.fields import read_field
+from ingest.sources.interface import BadRecord
 from ingest.sources.times import TIME_FORMS, read_time
 from ingest.store.interface import Filter
 from ingest.store.rows import FIELDS
@@ -24,7 +26,16 @@ def parse_filter(params: QueryDict) -> Filter:
     if start and end and start > end:
         raise Invalid("`from` is later than `to`.")
     equals = {name: params.getlist(name) for name in params if name in FIELDS}
+    for name in equals.keys() & {"type", "decision"}:
+        equals[name] = [value and _choice(name, value) for value in equals[name]]
     return Filter(start, end, equals, text=params.get("q", "").strip())
+
+
+def _choice(name: str, value: str) -> str:
+    try:
+        return str(read_field(name, value))
+    except BadRecord as error:
+        raise Invalid(str(error)) from None
 
 
 def _time(params: QueryDict, name: str) -> datetime | None:

@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 
 from ingest.compression import decompress
 from ingest.receipts import Receipt
-from ingest.sources.interface import BadRecord, Hints
+from ingest.sources.interface import BadRecord, Hints, Parsed
 from ingest.sources.registry import source_named
 from sandwatch.events import EVENTS_DROPPED, MAX_REQUEST_BYTES, Event, StoredEvent
 from sandwatch.redaction import Redactor
@@ -20,6 +20,8 @@ from trust.errors import TooLarge
 MAX_FILE_BYTES = 1024**3
 # No event is shorter. A body with more records than could be events is not read to its end.
 _MIN_EVENT_BYTES = 32
+# OTLP sends a resource once and means it for every record, which would be another kind of bomb.
+_MAX_EXPANSION = 4
 
 
 @dataclass(frozen=True)
@@ -43,21 +45,26 @@ def prepare(
     data = decompress(upload.body, upload.encoding, upload.max_bytes)
     max_records = upload.max_bytes // _MIN_EVENT_BYTES
     occurrences: Counter[str] = Counter()
-    received_at = datetime.now(UTC)
+    received_at, fleet = datetime.now(UTC), actor.fleet or DEFAULT_FLEET
+    room = _MAX_EXPANSION * upload.max_bytes
     for index, outcome in enumerate(read(data, upload.hints)):
         if index == max_records:
             raise TooLarge(f"There are more than {max_records:,} records.")
+        if isinstance(outcome, Parsed) and (room := room - len(outcome.raw)) < 0:
+            raise TooLarge("The records are too large once each has its resource; send fewer.")
         if outcome is None:
             receipt.skipped += 1
         elif isinstance(outcome, BadRecord):
             receipt.reject(index, str(outcome))
-        elif objection := _claim(actor, outcome.event):
+        elif objection := _claim(actor, outcome.event, upload.source):
             receipt.reject(index, objection)
         else:
             event = outcome.event
             redactor.redact_event(event, by="server")
             if not event.id and id_key:
-                digest = hashlib.blake2b(outcome.raw, key=id_key, digest_size=16).hexdigest()
+                # Two tokens of one name may differ in what they fill in.
+                content = f"{fleet}/{event.tenant}/".encode(errors="replace") + outcome.raw
+                digest = hashlib.blake2b(content, key=id_key, digest_size=16).hexdigest()
                 occurrences[digest] += 1
                 event.id = f"{digest}-{occurrences[digest]}"
             event.id = event.id or f"record-{index}"
@@ -65,16 +72,19 @@ def prepare(
                 **asdict(event),
                 received_at=received_at,
                 sender=actor.label,
-                fleet=actor.fleet or DEFAULT_FLEET,
+                fleet=fleet,
                 source=upload.source,
             )
 
 
-def _claim(actor: Actor, event: Event) -> str | None:
+def _claim(actor: Actor, event: Event, source: str) -> str | None:
     """Fill in what the token implies, or say why the token cannot speak for the event."""
     if actor.kind == "runner":
         if event.runner not in ("", actor.name):
-            return "`runner` names another runner than the token's; that takes a shipper token."
+            if source == "native":
+                return "`runner` names another runner than the token's; that takes a shipper token."
+            # In other formats the sandbox may have written it, and must not hide its denial so.
+            event.attributes["claimed_runner"] = event.runner
         event.runner = actor.name
     if (tenants := actor.scope.tenants) is not None:
         if not event.tenant and len(tenants) == 1:

@@ -30,7 +30,7 @@ _OTHER_PLACES = {
 }
 # OPA says these itself. In `input` they would let the one being judged write the verdict.
 _FROM_INPUT = sorted(PLAIN_FIELDS - {"id", "time", "decision", "reason", "policy"})
-_FROM_LABELS = ("runner", "sandbox", "tenant", "project", "role")
+_FROM_LABELS = ("type", "runner", "sandbox", "tenant", "project", "role")
 _KEPT = ("path", "query", "input", "result", "error", "erased", "masked", "labels")
 
 

@@ -12,13 +12,18 @@ from ingest.sources.otlp.values import nanosecond_time, plain, plain_pairs
 from sandwatch.events import Event
 
 _PREFIX = "sandwatch."
+# Too common as names for other things, and a wrong one would merge or misdate events.
+_BARE = PLAIN_FIELDS - {"id", "time"}
 # A resource is shared by many records, so it cannot give one its identity.
-_NOT_SHARED = ("id", "time", f"{_PREFIX}id", f"{_PREFIX}time")
+_NOT_SHARED = ("log.record.uid", f"{_PREFIX}id", f"{_PREFIX}time")
 
 
 def read(data: bytes, hints: Hints) -> Iterator[Outcome]:
     for signal, resource, records in wire.records(data, hints):
         for record in records:
+            if isinstance(record, BadRecord):
+                yield record
+                continue
             yield attempt(_read_log if signal == "logs" else _read_span, resource, record)
 
 
@@ -42,9 +47,9 @@ def _read_log(resource: Any, record: dict[str, Any]) -> Parsed:
         # An agent's `prompt` and `decision` are not ours; the operator's resource attributes are.
         fields |= conventions.agent_fields(agent, attributes)
         shared = plain_pairs(dig(resource, "attributes"))
-        fields |= _named_fields(attributes, bare=frozenset(shared))
+        fields |= _named_fields(attributes, bare=_BARE.intersection(shared))
     else:
-        fields |= _named_fields(attributes, bare=PLAIN_FIELDS)
+        fields |= _named_fields(attributes, bare=_BARE)
     details = {"event.name": "eventName", "severity": "severityText", "trace_id": "traceId"}
     return _parsed(resource, record, fields, attributes, details)
 
@@ -56,7 +61,7 @@ def _read_span(resource: Any, record: dict[str, Any]) -> Parsed | None:
     if record.get("traceId") and record.get("spanId"):
         fields["id"] = f"{record['traceId']}-{record['spanId']}".lower()
     fields |= conventions.tool_span_fields(record.get("name") or "", attributes)
-    fields |= _named_fields(attributes, bare=PLAIN_FIELDS)
+    fields |= _named_fields(attributes, bare=_BARE)
     if fields.keys().isdisjoint(("type", "decision", "tool", "destination")):
         return None
     details = {"span.name": "name", "span.status": "status.message", "trace_id": "traceId"}

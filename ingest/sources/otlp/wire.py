@@ -27,7 +27,7 @@ _IDS = ("traceId", "spanId", "parentSpanId")
 
 
 def records(data: bytes, hints: Hints) -> Iterator[tuple[Signal, Any, list[Any]]]:
-    """Yield each resource with its records."""
+    """Yield each resource with its records; one that cannot be read is one bad record."""
     binary = _is_protobuf(data, hints)
     for request in [_from_protobuf(data, hints.otlp_signal)] if binary else _from_json(data):
         signals = [hints.otlp_signal] if hints.otlp_signal else list(_LEVELS)
@@ -37,7 +37,11 @@ def records(data: bytes, hints: Hints) -> Iterator[tuple[Signal, Any, list[Any]]
         for signal in signals:
             outer, middle, inner = _LEVELS[signal]
             for group in _members(request, outer):
-                found = [item for s in _members(group, middle) for item in _members(s, inner)]
+                try:
+                    found = [item for s in _members(group, middle) for item in _members(s, inner)]
+                except Invalid as error:
+                    yield signal, None, [BadRecord(str(error))]
+                    continue
                 yield signal, group.get("resource"), [*map(_hex_ids, found)] if binary else found
 
 

@@ -2,7 +2,8 @@ import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from tests.support.pipeline import run
-from trust.errors import Invalid
+from trust.actors import Actor
+from trust.errors import Invalid, TooLarge
 
 PROTOBUF = {"content_type": "application/x-protobuf", "otlp_signal": "traces"}
 
@@ -56,3 +57,41 @@ def test_a_failed_tool_span_is_the_same_undecided_call_in_protobuf_and_json():
 def test_a_body_that_is_no_protobuf_is_refused_whole():
     with pytest.raises(Invalid, match="protobuf"):
         run(b"\xff\xff\xff", "otlp", **PROTOBUF)
+
+
+def logs(*groups):
+    return {"resourceLogs": list(groups)}
+
+
+def group(records, **resource):
+    return {
+        "resource": {"attributes": attributes(**resource)},
+        "scopeLogs": [{"logRecords": records}],
+    }
+
+
+def attributes(**values):
+    return [{"key": key, "value": {"stringValue": value}} for key, value in values.items()]
+
+
+def test_common_attribute_names_neither_merge_misdate_nor_reject_records():
+    record = {
+        "timeUnixNano": 10**18,
+        "attributes": attributes(id="42", time="250000000", runner="x"),
+    }
+    events, _ = run(logs(group([record, record])), "otlp", Actor("runner", "r-1"))
+    assert len({event.id for event in events}) == 2
+    assert {(e.time.year, e.runner, e.attributes["claimed_runner"]) for e in events} == {
+        (2001, "r-1", "x")
+    }
+
+
+def test_a_malformed_resource_costs_only_itself():
+    events, rejected = run(logs({"scopeLogs": 5}, group([{"timeUnixNano": 10**18}])), "otlp")
+    assert (len(events), list(rejected)) == (1, [0])
+
+
+def test_a_large_resource_repeated_for_many_records_is_too_large():
+    body = logs(group([{"timeUnixNano": 10**18}] * 100, note="." * 900_000))
+    with pytest.raises(TooLarge):
+        run(body, "otlp")
