@@ -1,5 +1,7 @@
-from django.urls import include, path
+from django.urls import include, path, re_path
 from drf_spectacular.views import SpectacularJSONAPIView
+
+from trust.api.errors import no_such_route
 
 urlpatterns = [
     *(
@@ -8,4 +10,5 @@ urlpatterns = [
     ),
     path("api/schema", SpectacularJSONAPIView.as_view(), name="api-schema"),
     path("", include("console.pages.urls")),
+    re_path(r"^(?:api|control|v1)/", no_such_route),
 ]

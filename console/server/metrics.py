@@ -8,7 +8,6 @@ from prometheus_client import REGISTRY, CollectorRegistry, Metric, generate_late
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from fleet.toggles.queries import list_toggles
 from runbooks.alerts.models import Alert
 from runbooks.alerts.queries import UNRESOLVED, list_alerts
 from runbooks.notifications.models import Notification
@@ -25,11 +24,6 @@ class _StateCollector(Collector):
         for severity in Alert.Severity.values:
             alerts.add_metric([severity], counts.get(severity, 0))
         yield alerts
-        yield GaugeMetricFamily(
-            "sandwatch_toggles_in_force",
-            "Toggles that have not been lifted.",
-            list_toggles(SYSTEM, in_force=True).count(),
-        )
         yield GaugeMetricFamily(
             "sandwatch_notifications_waiting",
             "Messages in the outbox.",

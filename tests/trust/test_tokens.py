@@ -4,7 +4,7 @@ from rest_framework.test import APIClient
 from sandwatch.tokens import pinned_root_hash
 from trust import keys
 from trust.actors import SYSTEM
-from trust.errors import Forbidden, Unauthenticated
+from trust.errors import Forbidden, NotFound, Unauthenticated
 from trust.people.actions import set_active, set_roles
 from trust.tokens.actions import create_token, revoke_token
 from trust.tokens.models import Token
@@ -40,6 +40,14 @@ def test_nobody_mints_for_another_person_or_beyond_their_own_tenants(person):
         create_token(limited, "user", "responder", tenants=["globex"])
     with pytest.raises(Forbidden, match="role admin"):
         create_token(limited, "runner", "r-1")
+
+
+def test_a_limited_token_cannot_revoke_its_owners_wider_one(person):
+    wide, _ = create_token(SYSTEM, "user", person("admin").name)
+    narrow, _ = create_token(SYSTEM, "user", "admin", tenants=["acme"])
+    with pytest.raises(NotFound):
+        revoke_token(narrow.actor, wide.pk)
+    assert revoke_token(narrow.actor, narrow.pk).revoked_at
 
 
 def test_people_list_and_revoke_only_their_own_tokens(api):

@@ -4,10 +4,13 @@ import logging
 from typing import Any
 
 from django.db import OperationalError
+from django.http import HttpRequest, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
-from trust.errors import Refused, Unavailable
+from trust.errors import Invalid, Refused, Unavailable
+from trust.redaction import server_redactor
 
 logger = logging.getLogger(__name__)
 
@@ -16,12 +19,24 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
     if isinstance(error, OperationalError):
         logger.warning("The database is unavailable: %s", error)
         error = Unavailable("The database is unavailable; try again.")
+    if isinstance(error, RecursionError):
+        error = Invalid("The request is nested too deep.")
     if isinstance(error, Refused):
-        return Response({"error": str(error)}, status=error.status, headers=error.headers)
+        return Response(_body(str(error)), status=error.status, headers=error.headers)
     response = exception_handler(error, context)
     if response is not None:
-        response.data = {"error": _sentence(response.data)}
+        response.data = _body(_sentence(response.data))
     return response
+
+
+@csrf_exempt
+def no_such_route(request: HttpRequest) -> JsonResponse:
+    return JsonResponse(_body("There is no such route; /api/docs lists them."), status=404)
+
+
+def _body(sentence: str) -> dict[str, str]:
+    """A sentence may quote what was sent."""
+    return {"error": server_redactor().redact_text(sentence)[0]}
 
 
 def _sentence(detail: object) -> str:

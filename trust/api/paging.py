@@ -1,8 +1,9 @@
 """Lists answer `{"results", "next"}`, newest first, and stay stable while rows are added."""
 
+import re
 from typing import Any
 
-from rest_framework.pagination import CursorPagination
+from rest_framework.pagination import Cursor, CursorPagination
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -25,6 +26,12 @@ class Paging(CursorPagination):
 
     def get_page_size(self, request: Request) -> int:
         return requested_limit(request)
+
+    def decode_cursor(self, request: Request) -> Cursor | None:
+        cursor = super().decode_cursor(request)
+        if cursor and not re.fullmatch(r"[0-9]{1,18}", str(cursor.position or 0)):
+            raise Invalid("The cursor is not one that this server gave out.")
+        return cursor
 
     def get_paginated_response(self, data: Any) -> Response:
         return Response({"results": data, "next": self.get_next_link()})

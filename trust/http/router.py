@@ -41,6 +41,9 @@ class Router:
             body = await request.body(FALLBACK_BODY_BYTES)
         except Refused as error:
             return await Response.refusal(error).send(send)
+        # DRF takes a body without a length, as a chunked one is, for an empty one.
+        headers = [pair for pair in request.scope["headers"] if pair[0] != b"content-length"]
+        request.scope["headers"] = [*headers, (b"content-length", b"%d" % len(body))]
         return await self._fallback(request.scope, _replay(body, request.receive), send)
 
     async def _run_services(self, receive: Receive, send: Send) -> None:

@@ -26,4 +26,9 @@ def visible_tokens(actor: Actor) -> QuerySet[Token]:
     tokens = Token.objects.order_by("-id")
     if actor.may(Right.ADMINISTER) and actor.scope.covers(""):
         return tokens
-    return tokens.filter(kind=actor.kind, name=actor.name)
+    own = tokens.filter(kind=actor.kind, name=actor.name)
+    if actor.scope.tenants is None:
+        return own
+    # A token for some tenants has no say over its owner's wider ones.
+    narrower = [t.pk for t in own.select_related("user") if actor.scope.includes(t.actor.scope)]
+    return own.filter(pk__in=narrower)

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 import requests
 from drf_spectacular.drainage import GENERATOR_STATS
@@ -29,7 +31,9 @@ def test_the_openapi_document_is_valid_and_has_the_routes_that_bypass_django(cli
 
 
 def test_metrics_take_a_token_off_loopback(url, person):
-    assert "sandwatch_toggles_in_force 0.0" in requests.get(f"{url}/metrics").text
+    families = re.findall(r"^# TYPE (\S+)", requests.get(f"{url}/metrics").text, re.M)
+    assert "sandwatch_open_alerts" in families
+    assert len(families) == len(set(families))
     proxied = {"X-Forwarded-For": "192.0.2.7"}
     assert requests.get(f"{url}/metrics", headers=proxied).status_code == 401
     token = create_token(SYSTEM, "user", person("viewer").name)[1]
@@ -40,3 +44,23 @@ def test_django_is_never_handed_a_body_that_it_would_spool_to_disk(url, settings
     assert FALLBACK_BODY_BYTES < settings.FILE_UPLOAD_MAX_MEMORY_SIZE
     chunks = iter([b"x" * FALLBACK_BODY_BYTES, b"x"])
     assert requests.post(f"{url}/api/v1/toggles", data=chunks).status_code == 413
+
+
+def test_the_api_reads_chunked_bodies_and_answers_bad_input_in_json(url, person):
+    headers = bearer(create_token(SYSTEM, "user", person("admin").name)[1])
+    headers["Content-Type"] = "application/json"
+
+    def post(body):
+        return requests.post(f"{url}/api/v1/tokens", body, headers=headers)
+
+    assert post(iter([b'{"kind": "user", ', b'"name": "admin"}'])).status_code == 201
+    secret = "gh" + "p_" + "aB3dE6gH9" * 4
+    replies = [
+        post(f'{{"kind": "{secret}", "name": "admin"}}'),
+        post("[" * 100_000),
+        requests.get(f"{url}/api/v1/tokens?cursor=cD1hYmM=", headers=headers),
+        requests.get(f"{url}/api/v1/events?decision=maybe", headers=headers),
+        requests.post(f"{url}/v1/metrics", headers=headers),
+    ]
+    assert [reply.status_code for reply in replies] == [400, 400, 400, 400, 404]
+    assert all(secret not in reply.json()["error"] for reply in replies)
