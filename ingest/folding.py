@@ -1,6 +1,7 @@
 """Folds newly stored events into state derived from them, exactly once."""
 
-from collections.abc import Callable, Iterator, Sequence
+import time
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 
 from django.db import transaction
@@ -8,14 +9,13 @@ from django.utils import timezone
 
 from ingest.folds import FoldedBatch, FoldLock
 from ingest.storage import event_store
+from ingest.store.batches import portions, weight
 from ingest.store.interface import PendingBatch
 from sandwatch.events import StoredEvent
 
 Folder = Callable[[Sequence[StoredEvent]], None]
 
 _BATCHES_PER_READ = 50
-# The control database's write lock is also the toggle's.
-_EVENTS_PER_TRANSACTION = 1000
 _RUN_TIME = timedelta(seconds=5)
 # A batch's record outlives any reading that a stalled worker may still act on.
 _READING_LIFE = timedelta(minutes=2)
@@ -29,7 +29,7 @@ def fold_pending(folders: Sequence[Folder]) -> int:
     while (read_at := timezone.now()) - started < _RUN_TIME:
         batches = store.pending_batches(_BATCHES_PER_READ)
         try:
-            folded += sum(_fold(group, folders, read_at) for group in _groups(batches))
+            folded += _fold_in_turns(batches, folders, read_at)
         except _StaleReading:
             break
         store.finish_batches([batch.id for batch in batches])
@@ -44,13 +44,16 @@ class _StaleReading(Exception):
     pass
 
 
-def _groups(batches: Sequence[PendingBatch]) -> Iterator[list[PendingBatch]]:
-    group: list[PendingBatch] = []
-    for batch in batches:
-        group.append(batch)
-        if batch is batches[-1] or sum(len(b.events) for b in group) >= _EVENTS_PER_TRANSACTION:
-            yield group
-            group = []
+def _fold_in_turns(
+    batches: Sequence[PendingBatch], folders: Sequence[Folder], read_at: datetime
+) -> int:
+    folded = 0
+    for portion in portions(batches, lambda batch: sum(map(weight, batch.events))):
+        began = time.monotonic()
+        folded += _fold(portion, folders, read_at)
+        # SQLite's lock has no queue. Left free half of the time, it is soon a waiting toggle's.
+        time.sleep(time.monotonic() - began)
+    return folded
 
 
 @transaction.atomic

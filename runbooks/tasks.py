@@ -1,3 +1,5 @@
+import threading
+
 from celery import shared_task
 
 from ingest.credentials.folder import fold_credentials
@@ -7,11 +9,18 @@ from runbooks.detection import run_detectors
 from runbooks.leaks.alerting import update_alerts
 from runbooks.notifications.delivery import deliver_due
 
+_folding = threading.Lock()
+
 
 @shared_task
 def fold() -> None:
-    fold_pending([fold_senders, fold_credentials])
-    update_alerts()
+    # Runs that overlapped would take turns at the write lock, and leave no gap for a toggle.
+    if _folding.acquire(blocking=False):
+        try:
+            fold_pending([fold_senders, fold_credentials])
+            update_alerts()
+        finally:
+            _folding.release()
 
 
 @shared_task

@@ -10,6 +10,7 @@ import msgspec
 from ingest.store import revisions as revising
 from ingest.store import schema
 from ingest.store.aggregation import Aggregation
+from ingest.store.batches import portions, weight
 from ingest.store.conditions import Condition, between, matching, time_range
 from ingest.store.engine import Engine, Transaction, marks
 from ingest.store.interface import Filter, Group, Page, PendingBatch, Revision
@@ -28,9 +29,6 @@ from sandwatch.events import StoredEvent
 from trust.errors import Invalid
 from trust.scope import Scope
 
-# A larger write makes several pending batches, so that each can be folded in a moment.
-MAX_BATCH_EVENTS = 1000
-
 _COLUMNS = quoted(EVENT_COLUMNS)
 
 
@@ -45,13 +43,14 @@ class SqlStore:
         if not events:
             return []
         rows = [to_row(event) for event in events]
+        weights = dict(zip(map(id, rows), map(weight, events), strict=True))
         firsts = {row[:3]: row for row in reversed(rows)}
         # Writers that lock identities in one order cannot deadlock.
         ordered = [firsts[key] for key in sorted(firsts)]
         new: list[Row] = []
         with self._engine.writing([row[0] for row in ordered]) as db:
-            for start in range(0, len(ordered), MAX_BATCH_EVENTS):
-                new += _insert_batch(db, ordered[start : start + MAX_BATCH_EVENTS])
+            for batch in portions(ordered, lambda row: weights[id(row)]):
+                new += _insert_batch(db, batch)
             add_to_rollups(db, new)
         stored = set(map(id, new))
         return [id(row) in stored for row in rows]

@@ -9,6 +9,7 @@ from django.utils import timezone
 from ingest.folding import fold_pending
 from ingest.models import FoldedBatch
 from ingest.senders import fold_senders, folder, list_senders
+from sandwatch.events import Redaction
 from tests.support.events import stored_event
 from trust.actors import SYSTEM
 
@@ -33,6 +34,14 @@ def test_crashes_and_rivals_fold_each_batch_once(store, monkeypatch):
     assert [sender.events for sender in list_senders(SYSTEM.scope)] == [60]
     with time_machine.travel(timezone.now() + timedelta(hours=1)):
         assert fold_pending([fold_senders]) == FoldedBatch.objects.count() == 0
+
+
+def test_events_heavy_with_findings_are_folded_a_few_at_a_time(store):
+    findings = [Redaction(kind="password", fingerprint=f"{n:016x}") for n in range(249)]
+    store.write([stored_event(redactions=findings) for _ in range(10)])
+    sizes = []
+    fold_pending([lambda events: sizes.append(len(events))])
+    assert sizes == [4, 4, 2]
 
 
 def test_senders_are_bounded_and_scoped(person, monkeypatch):
