@@ -15,6 +15,7 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from random import Random
+from statistics import fmean
 from typing import TypeVar
 
 import msgspec
@@ -25,18 +26,18 @@ from msgspec.structs import astuple
 from bench.redaction_hostile import hostile_fields
 from bench.redaction_leaks import everyday_leaks
 from bench.redaction_text import ordinary_text
-from sandwatch.events import MAX_REQUEST_BYTES, MAX_TEXT_BYTES, REDACTION_FAILED, Event
+from sandwatch.events import MAX_TEXT_BYTES, Event
 from sandwatch.redaction import Redactor
 
 T = TypeVar("T")
+U = TypeVar("U")
 Redact = Callable[[str], str]
 
 # A secret counts as removed only if no stretch of this length is left.
 _FRAGMENT = 8
 # Stock detect-secrets is too slow for more.
 _STOCK_SAMPLE = 430
-# Sizes, and how many fields of each.
-_HOSTILE_SIZES = {MAX_TEXT_BYTES: 80, 8 << 10: 12, 128 << 10: 2}
+_TURNS = 8
 _VERIFYING_FILTER = "detect_secrets.filters.common.is_ignored_due_to_verification_policies"
 
 
@@ -105,6 +106,10 @@ def _strings(event: Event) -> list[str]:
     return [value for value in values if isinstance(value, str) and value != event.type and value]
 
 
+def _json_line(event: Event) -> list[str]:
+    return [msgspec.json.encode(event).decode()]
+
+
 def _scan(texts: Sequence[str]) -> None:
     for text in texts:
         for line in text.splitlines():
@@ -115,37 +120,47 @@ def _row(*cells: str) -> None:
     print(f"{cells[0]:<46}" + "".join(f"{cell:<28}" for cell in cells[1:]).rstrip(), flush=True)
 
 
-def _times(sort: str, ours: float, items: Sequence[Sequence[str]]) -> None:
-    stock = _microseconds(_scan, items[:: len(items) // 100])
+def _side_by_side(
+    first: Callable[[T], object],
+    firsts: Sequence[T],
+    second: Callable[[U], object],
+    seconds: Sequence[U],
+) -> tuple[float, float]:
+    """Time two jobs in turns, so that the machine's other load falls on both alike.
+
+    The first half of the items only lets RE2 build its states, as a running server's has.
+    """
+    turns = [
+        (_microseconds(first, firsts[turn::_TURNS]), _microseconds(second, seconds[turn::_TURNS]))
+        for turn in range(_TURNS)
+    ]
+    ours, theirs = zip(*turns[_TURNS // 2 :], strict=True)
+    return fmean(ours), fmean(theirs)
+
+
+def _times(
+    sort: str, work: Callable[[T], object], items: Sequence[T], lines: Sequence[Sequence[str]]
+) -> None:
+    ours, stock = _side_by_side(work, items, _scan, lines[:: len(lines) // 160])
     _row(f"Time, {sort}", f"{ours:.0f} µs", f"{stock:.0f} µs ({stock / ours:.0f} times)")
 
 
-def _warm(work: Callable[[T], object], items: Sequence[T]) -> float:
-    """Time the second half, after the first has let RE2 build its states, as a server's has."""
-    _microseconds(work, items[::2])
-    return _microseconds(work, items[1::2])
-
-
 def _worst_cases(redactor: Redactor, ordinary: Sequence[str], seed: int) -> None:
-    def cost(texts: Sequence[str]) -> tuple[float, bool]:
-        events = [_event(text) for text in texts]
-        taken = _warm(partial(redactor.redact_event, by="server"), events)
-        return taken, any(found.kind == REDACTION_FAILED for found in events[-1].redactions)
-
-    usual, _ = cost([text for text in ordinary if len(text) > 0.9 * MAX_TEXT_BYTES])
-    print(f"\nAn event with an ordinary 2 KB excerpt takes {usual:.0f} µs.")
-    _row("Hostile excerpt", "2 KB, times ordinary", "Cost per byte, 128 to 8 KB", "16 MiB at worst")
+    redact = partial(redactor.redact_event, by="server")
+    full = [text for text in ordinary if len(text) > 0.9 * MAX_TEXT_BYTES]
+    print()
+    _row("Hostile excerpt", "2 KB", "Times an ordinary 2 KB", "Cost per byte, 128 to 8 KB")
     for name, make in hostile_fields(seed).items():
         # Each text is new, so that what RE2 cached for the last one cannot flatter it.
-        (small, dropped), (medium, _), (large, _) = (
-            cost([make(size) for _ in range(count)]) for size, count in _HOSTILE_SIZES.items()
+        small, medium, large = (
+            [_event(make(size)) for _ in range(count)]
+            for size, count in ((MAX_TEXT_BYTES, 160), (8 << 10, 8), (128 << 10, 1))
         )
-        rates = [
-            taken / size for taken, size in zip((small, medium, large), _HOSTILE_SIZES, strict=True)
-        ]
-        seconds = max(rates) * MAX_REQUEST_BYTES / 1e6
-        ratio = f"{small / usual:.1f}{', dropped' if dropped else ''}"
-        _row(name, ratio, f"{rates[2] / rates[1]:.2f}", f"{seconds:.0f} s")
+        hostile, usual = _side_by_side(redact, small, redact, [*map(_event, full[::4])])
+        growth = _microseconds(redact, large) / _microseconds(redact, medium) / 16
+        dropped = sum(not event.excerpt for event in small) / len(small)
+        cost = f"{hostile:.0f} µs, {dropped:.0%} dropped"
+        _row(name, cost, f"{hostile / usual:.1f} ({usual:.0f} µs)", f"{growth:.2f}")
 
 
 def main() -> None:
@@ -177,13 +192,11 @@ def main() -> None:
         pieces = [text for texts in ordinary.values() for text in texts[:2000]]
         lines = [" ".join(text.split())[:500] for text in pieces]
         for sort, texts in (("500-byte line", lines), ("leak", [text for text, _ in leaks])):
-            _times(sort, _warm(ours, texts), [[text] for text in texts])
-        events = [_event(line[:100]) for line in lines]
-        strings = [_strings(event) for event in events]
-        as_json = [[msgspec.json.encode(event).decode()] for event in events]
-        each = _warm(partial(redactor.redact_event, by="server"), events)
-        _times("500-byte event, string by string", each, strings)
-        _times("500-byte event, as one line of JSON", each, as_json)
+            _times(sort, ours, texts, [[text] for text in texts])
+        redact_event = partial(redactor.redact_event, by="server")
+        for sort, split, start in (("by string", _strings, 0), ("as JSON", _json_line, 100)):
+            events = [_event(" ".join(text.split())[start:][:100]) for text in pieces]
+            _times(f"500-byte event, {sort}", redact_event, events, [*map(split, events)])
     _worst_cases(redactor, pieces, seed)
 
 

@@ -12,7 +12,7 @@ from sandwatch.redaction.errors import OverBudgetError
 _BASE = 400
 # A short field may be all credentials, as a .env file is. A long one is mostly something else.
 _DENSE_BYTES = 1024
-_PER_DENSE_BYTE = 2
+_PER_DENSE_BYTE = 2.5
 _PER_BYTE = 0.4
 
 

@@ -19,13 +19,14 @@ _VALUE_KEYS = frozenset(
 _TARGET_KEYS = ("selector", "element", "field", "label", "locator", "path", "file_path", "file")
 _CONTENT_KEYS = frozenset({"text", "value", "input", "content", "contents"})
 _PASSWORD_TARGET = re.compile(r"(?i)pass(?:word|wd|phrase|code)\b(?![./-])")
+_ASKS_FOR_PASSWORD = re.compile(r"sudo -\w*S|--password-stdin")
 _SECRET_FILE = re.compile(r"(?i)(?:token|secret|api.?key)(?:\.txt)?\Z|/secrets/[\w-]+\Z")
 # The name of something in which every value is a secret.
 _ALL_SECRET = "kind: Secret"
 _DATA_KEYS = ("data", "stringData")
 # A member of one of these is taken for such a thing, unless its own name says more.
 _COLLECTIONS = {"cookies": "cookie", "secrets": "token", "api_keys": "token", "tokens": "key"}
-_CONTEXT_KEYS = {*_VALUE_KEYS, *ARGUMENT_KEYS, *_CONTENT_KEYS, *_COLLECTIONS, *_DATA_KEYS}
+_CONTEXT_KEYS = {*_VALUE_KEYS, *ARGUMENT_KEYS, *_CONTENT_KEYS, *_COLLECTIONS, *_DATA_KEYS, "stdin"}
 
 
 def gives_context(key: str) -> bool:
@@ -41,6 +42,8 @@ def value_name(node: Mapping[Any, Any], key: str, outer_name: str) -> str:
             return "password"
         if _SECRET_FILE.search(target):
             return "token"
+    if key == "stdin" and _ASKS_FOR_PASSWORD.search(program_of(node)):
+        return "password"
     name = key
     if key in _VALUE_KEYS:
         name = _first_string(node, _NAME_KEYS) or outer_name or key

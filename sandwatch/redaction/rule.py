@@ -69,7 +69,8 @@ def pattern_rule(
             start, end = match.span(secret)
             if end - start > 1 and data[start] == data[end - 1] and data[start] in b"\"'`":
                 start, end = start + 1, end - 1
-            if check is None or check(data[start:end]):
+            # What is no more than a marker has been redacted already.
+            if data[start:end].strip(b"\xff") and (check is None or check(data[start:end])):
                 yield Hit(start, end, kind, rank, (where and match.group(where)) or b"")
 
     return Rule(trigger or cue(pattern), find, family)

@@ -83,6 +83,8 @@ _PROGRAMS = {
         rf"config (?:--global )?(?:[\w-]+\.[\w.-]+ [\w.@-]+:|http-basic\S+ \S+ ){_SECRET}"
     ),
     "netsh": rf"{_OTHERS}key(?:Material)?={_SECRET}",
+    "db2": _after("(?i:using)"),
+    "beeline": _spaced("-p"),
     "plink|pscp|putty": _spaced("-pw"),
     "(?i:ConvertTo-SecureString)": rf"(?:-\w+{_SPACE})*{_SECRET}",
 }
@@ -96,7 +98,10 @@ _LONG_FLAG = (
     r"|pass|pwd)"
 )
 _NOT_ARGUMENT = re.compile(rb"/[\w./-]*|pass:.*")
-_SQL = r"(?i:IDENTIFIED(?: WITH \w+)? (?:BY|AS)(?: PASSWORD)?|(?:WITH|ENCRYPTED|LOGIN) PASSWORD)"
+_SQL = (
+    r"(?:(?:IDENTIFIED|(?:['\"`]|(?i:user|to) \S+)\s+(?i:identified))"
+    r"(?i:(?: WITH \w+)? (?:BY|AS)(?: PASSWORD)?)|(?i:(?:WITH|ENCRYPTED|LOGIN) PASSWORD))"
+)
 
 
 def _is_argument(value: bytes) -> bool:
@@ -106,7 +111,7 @@ def _is_argument(value: bytes) -> bool:
 def _is_flag_value(value: bytes) -> bool:
     # Help texts write `--password PASSWORD` and `--password option`.
     is_prose = value.isalpha() and (value.isupper() or value.istitle() or value in _PROSE)
-    return len(value) > 3 and not is_prose and _is_argument(value)
+    return len(value) > 3 and not is_prose and value[:1] != b"(" and _is_argument(value)
 
 
 _PROSE = (b"option", b"options", b"flag", b"argument", b"parameter", b"when", b"instead", b"will")
@@ -140,6 +145,14 @@ RULES = (
         check=lambda value: looks_chosen(value) and _is_argument(value) and not is_name(value),
         trigger="(?:-token|-secret|api-?key|secret-key|secret-string) ",
     ),
+    # Whatever the program, -p after a user is a password if it looks like one.
+    pattern_rule(
+        "password",
+        rf"\s-[uU] {_OPERAND} -[pP] {_SECRET}",
+        rank=Rank.ARGUMENT,
+        check=lambda value: value[:1].isalpha() and looks_chosen(value) and _is_argument(value),
+        trigger=" -[pP] [A-Za-z\"']",
+    ),
     _rule(rf"""-(?:pass(?:in|out|word)?|pwd)[ \x00]+["']?pass:(?P<secret>{_REST}+)"""),
     _rule(
         rf"{_PIPED}{_SECRET}[ \t]*\|[ \t]*{_READS_PASSWORD}",
@@ -161,7 +174,7 @@ RULES = (
     ),
     _rule(r"""chpasswd *<<< *["']?(?P<where>[\w.-]+):(?P<secret>[^\s"']+)"""),
     _rule(rf"""{_PIPED}["']?[\w.@-]+:(?P<secret>[^\s"']+)["']? *\| *base64""", r"\| ?base64"),
-    _rule(rf"""{_SQL} +N?(?P<secret>'[^'\n]*')"""),
+    _rule(rf"""{_SQL} +N?(?P<secret>'[^'\n]*')""", "(?i:identified [bwa]| password +N?')"),
     _rule(r"""IDENTIFIED BY (?P<secret>"[^"\n]+"|[\w#$!]+)(?:;|$|\n| [A-Z])"""),
     _rule(
         r"(?i:(?:USER|ROLE) \S+ PASSWORD|SET PASSWORD[^\n=]*=(?: *PASSWORD\()?) *"

@@ -22,6 +22,7 @@ _QUOTED = re.compile(
 _BETWEEN_STRINGS = re.compile(rb"[,);+]*\s.*|[,);+]++[a-z_.]*+[,+=(]*", re.DOTALL)
 _TO_SEMICOLON = re.compile(rb"""[^\s;="']++(?: [^\s;="']++){1,5}(?=;)""")
 _SETTER = re.compile(rb"(?:.*\.)?(?:set|with)_?[A-Za-z_]+")
+_STORES = re.compile(rb"""(?i)\.(?:put|set(?:default|property|string)?|option|config)\(["']\Z""")
 _BRACED = re.compile(rb"\{([^{}\n]++)\};")
 # A quote inside a word belongs to it. An escaped line break or quote ends it.
 _BARE = re.compile(rb"""(?:[^\x00-\x20"'`\\<]++|["'`](?=\w)|<(?![/a-z]+>)|\\[^nrt"'\\ux\s])*+""")
@@ -103,6 +104,8 @@ def _assigns(data: bytes, name: tuple[int, int], joint: bytes) -> bool:
         return True
     if joint == b"(":
         return bool(_SETTER.fullmatch(label))
+    if b"," in joint and _STORES.search(data[max(name[0] - 16, 0) : name[0]]):
+        return True
     # A variable and its default, or a constant and its definition.
     opens_call = data[max(name[0] - 3, 0) : name[0] - 1].rstrip().endswith(b"(")
     is_default = joint.rstrip().endswith((b"||", b"??", b"?:", b" or"))

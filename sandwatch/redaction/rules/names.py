@@ -131,7 +131,7 @@ def _by_last_word(words: list[str], *, shouted: bool) -> Name | None:
             return Name(Strength.HEADER, "bearer_token")
         case "cookie" | "cookies":
             return Name(Strength.COOKIES, "session_cookie")
-        case "secret":
+        case "secret" if before not in ("existing", "pull"):
             return Name(Strength.SECRET, "secret")
         case "key" | "keys" if before not in _PLAIN_KEYS:
             kind = "aws_secret_access_key" if words[-3:-1] == ["secret", "access"] else "api_key"

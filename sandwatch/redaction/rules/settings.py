@@ -58,6 +58,15 @@ RULES = (
         rf"{_LINE}(?i:user(?:name)?)[ \t]+\S+\s+(?i:(?:insecure-)?password)[ \t]+{_VALUE}{_END}",
         r"(?i:password)[ \t]",
     ),
+    _password(rf"{_LINE}(?:crypto isakmp key|(?:tacacs|radius)-server key)(?: [067])? {_VALUE}"),
+    _password(rf"(?i:PRAGMA (?:re)?key) ?= ?(?P<secret>{_QUOTED})"),
+    _password(r"<auth-user-pass>\s+\S+\s+(?P<secret>[^\s<]+)"),
+    _password(rf"{_LINE}(?P<where>wpa_passphrase)=(?P<secret>[^\r\n]*\S)"),
+    _password(r"""(?P<where>npmAuthIdent): ["']?[\w.@-]+:(?P<secret>[^\s"']+)"""),
+    # Typed into a field that is picked out as the password's.
+    _password(
+        rf"""assword["'\]]{{1,3}}\)\.(?:send_keys|sendKeys|type|fill)\((?P<secret>{_QUOTED})"""
+    ),
     _password(rf"{_LINE}stats auth [\w.-]+:{_VALUE}"),
     _password(r"\bWIFI:(?:[A-Z]:[^;\n]*;)*P:(?P<secret>(?:[^;\\\n]|\\.)+);"),
     # Bundler keeps a login under the name of its host.

@@ -22,7 +22,8 @@ _PLACEHOLDER = re.compile(
       [\W_]* | \W*[xX*.#_-]{3,}\W* | .*(?:\*{4}|\.\.\.|\xe2\x80\xa6|[xX]{6}|\xe2\x80\xa2).*
     | \$(?:[A-Z_][A-Z0-9_]*|[a-z_]+\d?|[a-z]+(?:[A-Z][a-z]+)+|\d|env:\w+)(?:[\W].*)?
     | .*(?:\$\{|\$\(|\{\{|\#\{|<%|%\(\w+\)|\{[a-zA-Z_][\w.]*(?:![rs])?\}|\{\d?\}).*
-    | %[sdrvq]\W* | %\w+% | <[^<>]*>?\W* | \[[A-Za-z _-]+\]? | :[a-z_]+ | @[A-Za-z_]+@? | __\w+__
+    | %[sdrvq]\W* | (?:%\w+|.[A-Z]*_[A-Z_]+)% | <[^<>]*>?\W* | \[[A-Za-z _-]+\]?
+    | :[a-z_]+ | @[A-Za-z_]+@? | __\w+__
     | -----.* | --?[a-z][a-z-]*(?:=.*)? | (?:op|vault|arn|env|file|fd|ref\+\w+|ENC)[:\[].*
     | (?i:(?:your|insert|enter|replace|put|add)[\W_][a-z_ -]*|your[a-z]*|[a-z_ -]*[_ -]here
       |(?:my|the|some|a|user|new|old)?[_ -]?(?:pass(?:word|wd|phrase)?|pwd|token|(?:api)?[_ -]?key)
@@ -34,16 +35,22 @@ _NOT_VALUES = frozenset(
     b"true false yes no on off none null nil undefined empty unset set required optional enabled"
     b" disabled redacted hidden masked filtered removed omitted placeholder example todo tbd n/a"
     b" str string bytes int bool boolean number any text varchar char object list dict array value"
-    b" error invalid incorrect wrong missing expired failed ok unknown default auto prompt stdin"
+    b" will error invalid incorrect wrong missing expired failed ok unknown default auto prompt"
     b" not and the for with from this that self new await async lambda function return var const"
-    b" bearer basic include omit same-origin read write always never sensitive username".split()
+    b" bearer basic include omit same-origin read write always never sensitive username"
+    b" stdin".split()
 )
 _LOCATION = re.compile(rb"(?:~|\.{1,2}|[A-Z]:)?[/\\][\w.@ -]*[a-z]{3}[\w./\\@ -]*|\w+://.*")
-_PATTERN = re.compile(rb"\[\^?(?:\\[wWdsv]|a-z|A-Z|0-9)|\(\?[:=!iP]|\w:`|=\"|\A[a-z]+:\"")
+_PATTERN = re.compile(
+    rb"\[\^?(?:\\[wWdsv]|a-z|A-Z|0-9)|\(\?[:=!iP]|\w:`|=\"|\A[a-z]+:\"|a-zA-Z|\A\\s[*+]"
+)
 _CONSTANT = re.compile(
     rb"(?:[A-Z]+\d{0,4}_){3,}[A-Z]+\d{0,4}(?:\(.*)?|[\w.]*P(?:rivate|ublic)Key.*"
 )
-_FILE = re.compile(rb"[\w./-]+\.(?:pem|key|json|txt|ya?ml|crt|p12|pub|py|js|go|md|conf|env|html)")
+_FILE = re.compile(
+    rb"[\w./-]+\.(?:pem|key|json|txt|ya?ml|crt|p12|pub|py|js|go|md|conf|env|html)"
+    rb"|[\w.=-]+/[\w./=-]+\.[a-z]{2,7}"
+)
 _PART = rb"(?:[A-Z]?[a-z]++\d{0,3}+|[A-Z]{2,}+\d{0,3}+|[_.$?]|::|->)"
 _EXPRESSION = re.compile(
     rb"[(\[{].*|[a-z]\w*\.[A-Z]\w*Key\w*|[a-z]\w*\((?:[a-z]+[.,)]|\Z).*|OBJ_.*|[*&!@+~-]*(?:\w|%s++)(?:[(\[<{].*)|[*&!]+[a-zA-Z_.]+|0x[0-9a-fA-F]{1,8}[uUlL]*"

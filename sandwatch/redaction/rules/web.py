@@ -35,7 +35,7 @@ def authorization(data: bytes, start: int) -> list[Hit]:
         user, _, password = pair.partition(b":")
         return [Hit(*span, "basic_auth", Rank.SYNTAX, secret=password or user)]
     is_secret = looks_random(value) or (scheme in _SCHEMES and looks_chosen(value))
-    if scheme == b"bearer" and len(value) >= 12 and not value.isalpha():
+    if scheme == b"bearer" and len(value) >= 8 and not value.isalpha():
         is_secret = is_secret or value.islower()
     # A signed request names its key after the scheme, and has its signature further on.
     if not is_secret or not is_literal(value) or (value.endswith(b"=") and len(value) < 16):

@@ -28,6 +28,7 @@ from sandwatch.redaction import Redactor
         {"binary": "/usr/bin/mysql", "arguments": "-u root -p§"},
         {"cookies": [{"name": "sid", "value": "§"}]},
         {"secrets": {"billing": "§"}},
+        {"command": "sudo -S id", "stdin": "§"},
         {"auth": ["admin", "§"]},
         {"selector": "input[name=password]", "text": "§"},
         {"path": "/run/secrets/billing", "content": "§"},
