@@ -27,6 +27,7 @@ class Family(IntEnum):
     CUES = 0  # Short, with no loop and no long count.
     NAMES = 1  # A telling name, and what joins it to a value.
     RUNS = 2  # Runs of some class of character.
+    LOOSE_CUES = 3  # Cues that open with a class of character, and so are nearly always under way.
 
 
 class Hit(NamedTuple):

@@ -1,5 +1,6 @@
 """Tells from one reading of a text which rules are worth running on it, and which decodings."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from sandwatch.redaction.budget import spend
@@ -11,13 +12,14 @@ from sandwatch.redaction.rule import Family, Hit, Rank, Rule
 DECODING_DEPTH = 2
 
 _SCAN_COST = 6
-_BYTE_COST = 0.01
+_BYTE_COST = 0.012
 _HIT_COST = 2
 
 # RE2 reports running out of memory as no match. Each set opens with a pattern that always
 # matches, which gives that away.
 _ALWAYS = Rule("^", lambda data: ())
 _NOTHING_ELSE = [0]
+_OPENS_WITH_CLASS = re.compile(r"(?:\(\?[is]*:)*(?:\[|\\[wsd])")
 # These find nothing themselves, but say that a decoded view is worth scanning.
 _ESCAPES = _ALWAYS._replace(trigger=ESCAPE)
 _BASE64 = _ALWAYS._replace(trigger=ENCODED_TEXT, family=Family.RUNS)
@@ -27,7 +29,7 @@ class Scanner:
     def __init__(self, rules: Sequence[Rule], kinds: Iterable[str]) -> None:
         self.kinds = frozenset(kinds)
         self._families = [
-            [_ALWAYS, *(rule for rule in (_ESCAPES, _BASE64, *rules) if rule.family is family)]
+            [_ALWAYS, *(rule for rule in (_ESCAPES, _BASE64, *rules) if _family(rule) is family)]
             for family in Family
         ]
         self._matchers = [
@@ -36,8 +38,8 @@ class Scanner:
 
     def is_quiet(self, data: bytes) -> bool:
         """Whether no rule has any reason to look at `data`."""
-        cues, names, runs = self._matchers
-        return _NOTHING_ELSE == cues(data) == names(data) == runs(data)
+        cues, names, runs, loose_cues = self._matchers
+        return _NOTHING_ELSE == cues(data) == names(data) == runs(data) == loose_cues(data)
 
     def scan(self, data: bytes, depth: int = DECODING_DEPTH) -> Iterator[Hit]:
         """Yield every rule's hits, which may overlap. Those found by decoding come first."""
@@ -62,3 +64,8 @@ class Scanner:
             if start < end:
                 secret = secret or view.data[start:end]
                 yield Hit(*view.source_span(start, end), kind, rank + demotion, locator, secret)
+
+
+def _family(rule: Rule) -> Family:
+    is_loose = rule.family is Family.CUES and _OPENS_WITH_CLASS.match(rule.trigger)
+    return Family.LOOSE_CUES if is_loose else rule.family
