@@ -9,15 +9,19 @@ The corpus is a module with `leaks(seed, n)`, whose items have `text` and `secre
 import argparse
 import runpy
 import time
+import uuid
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
+from random import Random
+from statistics import fmean
 from typing import TypeVar
 
 import msgspec
 from detect_secrets.core.scan import scan_line
 from detect_secrets.settings import default_settings, get_settings
+from msgspec.structs import astuple
 
 from bench.redaction_hostile import hostile_fields
 from bench.redaction_leaks import everyday_leaks
@@ -26,12 +30,14 @@ from sandwatch.events import MAX_TEXT_BYTES, Event
 from sandwatch.redaction import Redactor
 
 T = TypeVar("T")
+U = TypeVar("U")
 Redact = Callable[[str], str]
 
 # A secret counts as removed only if no stretch of this length is left.
 _FRAGMENT = 8
 # Stock detect-secrets is too slow for more.
 _STOCK_SAMPLE = 430
+_TURNS = 8
 _VERIFYING_FILTER = "detect_secrets.filters.common.is_ignored_due_to_verification_policies"
 
 
@@ -69,49 +75,92 @@ def _microseconds(work: Callable[[T], object], texts: Sequence[T]) -> float:
 
 
 def _event(excerpt: str) -> Event:
+    """A tool call of about 500 bytes, with ids of its own."""
+    random = Random(excerpt)
     return Event(
-        id="0193a7c2d4e87f10a1b2c3d4e5f60718",
+        id=random.randbytes(16).hex(),
         time=datetime.now(UTC),
         type="tool_call",
         reason="tool_not_allowed",
-        runner="r-12",
-        boot="b7",
-        sandbox="sb-91",
-        session="1c5b4446-1721-463a-be4f-3bafd4dfd554",
-        call="c-3",
+        runner=f"r-{random.randrange(1000)}",
+        boot=random.randbytes(4).hex(),
+        sandbox=f"sb-{random.randrange(10_000)}",
+        session=str(uuid.UUID(bytes=random.randbytes(16), version=4)),
+        call=f"c-{random.randrange(1000)}",
         tenant="acme",
         project="web",
-        user="u-31",
+        user=f"u-{random.randrange(1000)}",
         role="analyst",
         endpoint="/v1/agent",
         tool="shell",
         policy="default@7",
         destination="example.org:443",
         excerpt=excerpt,
-        attributes={"exit_code": 0, "cwd": "/workspace", "input_tokens": 1234},
+        attributes={"exit_code": 0, "cwd": "/workspace", "input_tokens": random.randrange(9000)},
     )
+
+
+def _strings(event: Event) -> list[str]:
+    """All that the redactor reads of an event: its strings, and the keys of its attributes."""
+    values = (*astuple(event), *event.attributes, *event.attributes.values())
+    return [value for value in values if isinstance(value, str) and value != event.type and value]
+
+
+def _json_line(event: Event) -> list[str]:
+    return [msgspec.json.encode(event).decode()]
+
+
+def _scan(texts: Sequence[str]) -> None:
+    for text in texts:
+        for line in text.splitlines():
+            list(scan_line(line))
 
 
 def _row(*cells: str) -> None:
     print(f"{cells[0]:<46}" + "".join(f"{cell:<28}" for cell in cells[1:]).rstrip(), flush=True)
 
 
-def _times(sort: str, ours: float, texts: Sequence[str]) -> None:
-    stock = _microseconds(_stock, texts[:: len(texts) // 100])
+def _side_by_side(
+    first: Callable[[T], object],
+    firsts: Sequence[T],
+    second: Callable[[U], object],
+    seconds: Sequence[U],
+) -> tuple[float, float]:
+    """Time two jobs in turns, so that the machine's other load falls on both alike.
+
+    The first half of the items only lets RE2 build its states, as a running server's has.
+    """
+    turns = [
+        (_microseconds(first, firsts[turn::_TURNS]), _microseconds(second, seconds[turn::_TURNS]))
+        for turn in range(_TURNS)
+    ]
+    ours, theirs = zip(*turns[_TURNS // 2 :], strict=True)
+    return fmean(ours), fmean(theirs)
+
+
+def _times(
+    sort: str, work: Callable[[T], object], items: Sequence[T], lines: Sequence[Sequence[str]]
+) -> None:
+    ours, stock = _side_by_side(work, items, _scan, lines[:: len(lines) // 160])
     _row(f"Time, {sort}", f"{ours:.0f} µs", f"{stock:.0f} µs ({stock / ours:.0f} times)")
 
 
-def _worst_cases(redact: Redact, ordinary: Sequence[str], seed: int) -> None:
-    usual = _microseconds(redact, [text for text in ordinary if len(text) > 0.9 * MAX_TEXT_BYTES])
-    print(f"\nAn ordinary 2 KB field takes {usual:.0f} µs.")
-    _row("Hostile field", "2 KB, times ordinary", "Cost per byte, 128 KB to 8 KB")
+def _worst_cases(redactor: Redactor, ordinary: Sequence[str], seed: int) -> None:
+    redact = partial(redactor.redact_event, by="server")
+    full = [text for text in ordinary if len(text) > 0.9 * MAX_TEXT_BYTES]
+    print()
+    _row("Hostile excerpt", "2 KB", "Times an ordinary 2 KB", "Cost per byte, 128 to 8 KB")
     for name, make in hostile_fields(seed).items():
         # Each text is new, so that what RE2 cached for the last one cannot flatter it.
         small, medium, large = (
-            _microseconds(redact, [make(size) for _ in range(count)]) / size
-            for size, count in ((MAX_TEXT_BYTES, 40), (8 << 10, 8), (128 << 10, 1))
+            [_event(make(size)) for _ in range(count)]
+            for size, count in ((MAX_TEXT_BYTES, 160), (8 << 10, 8), (128 << 10, 1))
         )
-        _row(name, f"{small * MAX_TEXT_BYTES / usual:.1f}", f"{large / medium:.2f}")
+        hostile, usual = _side_by_side(redact, small, redact, [*map(_event, full[::4])])
+        growth = _microseconds(redact, large) / _microseconds(redact, medium) / 16
+        dropped = sum(not event.excerpt for event in small) / len(small)
+        cost = f"{hostile:.0f} µs, {dropped:.0%} dropped"
+        _row(name, cost, f"{hostile / usual:.1f} ({usual:.0f} µs)", f"{growth:.2f}")
 
 
 def main() -> None:
@@ -143,12 +192,12 @@ def main() -> None:
         pieces = [text for texts in ordinary.values() for text in texts[:2000]]
         lines = [" ".join(text.split())[:500] for text in pieces]
         for sort, texts in (("500-byte line", lines), ("leak", [text for text, _ in leaks])):
-            _times(sort, _microseconds(ours, texts), texts)
-        events = [_event(line[:100]) for line in lines]
-        as_json = [msgspec.json.encode(event).decode() for event in events]
+            _times(sort, ours, texts, [[text] for text in texts])
         redact_event = partial(redactor.redact_event, by="server")
-        _times("500-byte event", _microseconds(redact_event, events), as_json)
-    _worst_cases(ours, pieces, seed)
+        for sort, split, start in (("by string", _strings, 0), ("as JSON", _json_line, 100)):
+            events = [_event(" ".join(text.split())[start:][:100]) for text in pieces]
+            _times(f"500-byte event, {sort}", redact_event, events, [*map(split, events)])
+    _worst_cases(redactor, pieces, seed)
 
 
 if __name__ == "__main__":

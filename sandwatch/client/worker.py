@@ -20,7 +20,7 @@ from sandwatch.client.shipper import Shipper
 from sandwatch.client.slots import Slot, claim_slot
 from sandwatch.client.spool import Spool
 from sandwatch.control.state import State
-from sandwatch.events import MAX_EVENT_BYTES, Event
+from sandwatch.events import EVENTS_DROPPED, MAX_EVENT_BYTES, Event
 from sandwatch.policy.calls import call_of
 from sandwatch.policy.decision import holds
 
@@ -111,7 +111,7 @@ class Worker:
         return line + b"\n"
 
     def _drop_report(self, count: int) -> bytes:
-        return self._line({"type": "other", "reason": "events_dropped", "count": count})
+        return self._line({"type": "other", "reason": EVENTS_DROPPED, "count": count})
 
     def _keep_syncing(self) -> None:
         while not self._closed.wait(SYNC_SECONDS):

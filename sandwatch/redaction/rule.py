@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 from enum import IntEnum
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import re2
-
+from sandwatch.redaction.patterns import linear
 from sandwatch.redaction.translate import cue
 
 
@@ -28,6 +27,7 @@ class Family(IntEnum):
     CUES = 0  # Short, with no loop and no long count.
     NAMES = 1  # A telling name, and what joins it to a value.
     RUNS = 2  # Runs of some class of character.
+    LOOSE_CUES = 3  # Cues that open with a class of character, and so are nearly always under way.
 
 
 class Hit(NamedTuple):
@@ -46,20 +46,6 @@ class Rule(NamedTuple):
     trigger: str
     find: Callable[[bytes], Iterable[Hit]]
     family: Family = Family.CUES
-
-
-def byte_options() -> Any:
-    options = re2.Options()
-    options.encoding = re2.Options.Encoding.LATIN1
-    options.log_errors = False
-    options.max_mem = 32 << 20
-    return options
-
-
-@cache
-def linear(pattern: str) -> Any:
-    """Compile with RE2, on first use: most processes never need most patterns."""
-    return re2.compile(pattern.encode(), byte_options())
 
 
 def pattern_rule(
@@ -84,7 +70,8 @@ def pattern_rule(
             start, end = match.span(secret)
             if end - start > 1 and data[start] == data[end - 1] and data[start] in b"\"'`":
                 start, end = start + 1, end - 1
-            if check is None or check(data[start:end]):
+            # What is no more than a marker has been redacted already.
+            if data[start:end].strip(b"\xff") and (check is None or check(data[start:end])):
                 yield Hit(start, end, kind, rank, (where and match.group(where)) or b"")
 
     return Rule(trigger or cue(pattern), find, family)

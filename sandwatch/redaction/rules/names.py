@@ -30,7 +30,10 @@ TELLING = (
     r"(?:[0-9]+|[_.-]\w[\w.-]*|[A-Z][a-z]\w*)?"
 )
 # Words that may stand before the telling one with a space between, as in "API key".
-SPACED = r"(?i:(?:api|access|secret|private|licen[sc]e|account|auth|master|seed|recovery) ){0,2}"
+SPACED = (
+    r"(?i:(?:api|access|secret|private|licen[sc]e|account|auth|master|seed|recovery"
+    r"|cache|public|idempotency|partition|object|page|gpg:?) ){0,2}"
+)
 
 
 def _words(text: str) -> frozenset[str]:
@@ -128,7 +131,7 @@ def _by_last_word(words: list[str], *, shouted: bool) -> Name | None:
             return Name(Strength.HEADER, "bearer_token")
         case "cookie" | "cookies":
             return Name(Strength.COOKIES, "session_cookie")
-        case "secret":
+        case "secret" if before not in ("existing", "pull"):
             return Name(Strength.SECRET, "secret")
         case "key" | "keys" if before not in _PLAIN_KEYS:
             kind = "aws_secret_access_key" if words[-3:-1] == ["secret", "access"] else "api_key"
