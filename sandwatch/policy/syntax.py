@@ -124,11 +124,8 @@ def _json_nodes(text: str) -> Iterator[Node | None]:
 
 def _yaml_nodes(text: str) -> Iterator[Node | None]:
     for event in yaml.parse(text, Loader=yaml.SafeLoader):
-        line = event.start_mark.line + 1
-        is_merge = isinstance(event, yaml.ScalarEvent) and (event.value, event.style) == (
-            "<<",
-            None,
-        )
+        line = event.start_mark.line + 1 if event.start_mark else 1
+        is_merge = isinstance(event, yaml.ScalarEvent) and event.value == "<<" and not event.style
         if is_merge or getattr(event, "anchor", None) or getattr(event, "tag", None):
             raise unreadable(
                 line,
@@ -148,7 +145,7 @@ def _explained(error: yaml.YAMLError, text: str) -> BundleError:
         line = text.count("\n", 0, getattr(error, "position", 0)) + 1
         return unreadable(line, "There is a control character here.", "Remove it.")
     mark = error.problem_mark
-    start = getattr(error.context_mark, "line", mark.line) + 1
+    start = (error.context_mark or mark).line + 1
     suggestion = f"Check the indentation, colons, quotes and brackets from line {start} on."
     nearby = reversed(text.split("\n")[: mark.line + 1][-3:])
     causes = (cure for line in nearby for sign, cure in _CAUSES.items() if re.search(sign, line))
