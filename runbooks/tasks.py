@@ -8,6 +8,7 @@ from ingest.senders import fold_senders
 from runbooks.detection import run_detectors
 from runbooks.leaks.alerting import update_alerts
 from runbooks.notifications.delivery import deliver_due
+from runbooks.policy_alerts import fold_enforcement, raise_policy_alerts
 
 _folding = threading.Lock()
 
@@ -17,7 +18,7 @@ def fold() -> None:
     # Runs that overlapped would take turns at the write lock, and leave no gap for a toggle.
     if _folding.acquire(blocking=False):
         try:
-            fold_pending([fold_senders, fold_credentials])
+            fold_pending([fold_senders, fold_credentials, fold_enforcement])
             update_alerts()
         finally:
             _folding.release()
@@ -26,6 +27,11 @@ def fold() -> None:
 @shared_task
 def detect() -> None:
     run_detectors()
+
+
+@shared_task
+def watch_policy() -> None:
+    raise_policy_alerts()
 
 
 @shared_task

@@ -16,6 +16,7 @@ SECONDS_BETWEEN_RUNS = {
     "runbooks.tasks.detect": 3,
     "runbooks.tasks.deliver": 2,
     "runbooks.tasks.fold": 2,
+    "runbooks.tasks.watch_policy": 3,
     "fleet.tasks.sweep": 5,
     "trust.tasks.checkpoint": 60,
 }

@@ -1,5 +1,6 @@
 """One supervised process: `python -m console.server.child ROLE`."""
 
+import importlib
 import os
 import socket
 import sys
@@ -8,6 +9,7 @@ import warnings
 from collections.abc import Callable
 
 import django
+from django.conf import settings
 
 LISTENER_FD = "SANDWATCH_LISTENER_FD"
 WORKER_THREADS = 6
@@ -15,6 +17,8 @@ WORKER_THREADS = 6
 
 def serve_web(listener: socket.socket) -> None:
     import uvicorn
+
+    from trust.redaction import server_redactor
 
     config = uvicorn.Config(
         "console.asgi:application",
@@ -28,6 +32,9 @@ def serve_web(listener: socket.socket) -> None:
         timeout_keep_alive=120,
         timeout_graceful_shutdown=3,
     )
+    # Loaded now, so that the first request, which may be a responder's click, does not pay for it.
+    importlib.import_module(settings.ROOT_URLCONF)
+    server_redactor()
     uvicorn.Server(config).run([listener])
 
 

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from fleet.reviews.actions import record_exception
 from fleet.states.issuing import issue_for, lock_states
+from fleet.states.queries import known_fleet
 from fleet.toggles.drafts import ToggleTerms, draft_toggle
 from fleet.toggles.models import IDENTITY, Rotation, Toggle
 from fleet.toggles.queries import get_toggle
@@ -37,6 +38,8 @@ def set_toggle(
     actor.require(Right.RESPOND)
     toggle = draft_toggle(kind, **terms)
     actor.require(Right.RESPOND, tenant=toggle.tenant)
+    if toggle.fleet:
+        known_fleet(toggle.fleet)
     toggle.alert_id, toggle.created_by, toggle.expires_at = alert_id, actor.label, expires_at
     toggle.reason = redacted_note("reason", reason)
     if not toggle.reason:

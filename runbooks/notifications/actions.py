@@ -2,13 +2,13 @@
 
 from django.db import IntegrityError, transaction
 
-from runbooks.notifications import webhook
 from runbooks.notifications.models import Channel
 from trust import keys
 from trust.actors import Actor, Right
 from trust.audit.log import record
 from trust.errors import Conflict, NotFound
 from trust.http.outbound import checked_url
+from trust.http.webhooks import new_secret
 from trust.text import checked_name, redacted_note
 
 
@@ -16,7 +16,7 @@ from trust.text import checked_name, redacted_note
 def add_webhook(actor: Actor, name: str, url: str) -> tuple[Channel, str]:
     """Return the channel and its signing secret, which is never shown again."""
     actor.require(Right.ADMINISTER, tenant="")
-    secret = webhook.new_secret()
+    secret = new_secret()
     try:
         channel = Channel.objects.create(
             name=checked_name("channel", name),

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import random
 import threading
 from collections.abc import Sequence
 from datetime import timedelta
@@ -15,13 +14,11 @@ from runbooks.metrics import DELIVERIES
 from runbooks.notifications import webhook
 from runbooks.notifications.models import Channel, Notification
 from trust.http.outbound import open_door
+from trust.http.webhooks import pause_after
 
 BATCH_SIZE = 50
 # Longer than any attempt. A message whose worker died becomes due again when this has passed.
 CLAIM = timedelta(seconds=30)
-FIRST_PAUSE = timedelta(seconds=2)
-LONGEST_PAUSE = timedelta(minutes=10)
-LONGEST_RETRY_AFTER = timedelta(hours=1)
 GIVE_UP_AFTER = timedelta(days=3)
 
 logger = logging.getLogger(__name__)
@@ -67,8 +64,7 @@ def _settle(notification: Notification, failure: webhook.Failure | None) -> None
         DELIVERIES.labels("delivered").inc()
         return
     retry = failure.retry and now - notification.created_at < GIVE_UP_AFTER
-    pause = min(FIRST_PAUSE * 2 ** min(attempts - 1, 16), LONGEST_PAUSE) * random.uniform(0.75, 1)
-    pause = max(pause, min(failure.retry_after, LONGEST_RETRY_AFTER))
+    pause = pause_after(attempts, failure.retry_after)
     row.update(attempts=attempts, due_at=now + pause if retry else None)
     channel.update(last_error=failure.cause)
     DELIVERIES.labels("retrying" if retry else "abandoned").inc()

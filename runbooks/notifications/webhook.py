@@ -6,9 +6,7 @@ from datetime import timedelta
 from runbooks.notifications.models import Notification
 from trust import keys
 from trust.http.outbound import CallFailed, Door
-from trust.http.webhooks import new_secret, post_signed, retry_after
-
-__all__ = ["Failure", "new_secret", "send"]
+from trust.http.webhooks import post_signed, retry_after
 
 
 @dataclass(frozen=True)

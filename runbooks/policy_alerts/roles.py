@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from ingest.detectors.findings import Finding, Span
 from runbooks.policy_alerts.once import LOOK_BACK, report_once
-from trust.actors import Role
+from trust.actors import SYSTEM, Role
 from trust.audit.models import AuditEntry
 from trust.people.models import User
 
@@ -26,8 +26,8 @@ def notice_role_changes() -> None:
             span=Span(entry.time, entry.time),
             count=1,
         )
-        # The log's first entry makes the first admin, when there is nobody else to tell.
-        for entry in entries.exclude(id=1).order_by("id")
+        # A shell on the server is trusted, and is how an install gets its first people.
+        for entry in entries.exclude(actor=SYSTEM.label, action="user.created").order_by("id")
         if (title := _title(entry))
     )
 

@@ -14,7 +14,7 @@ class AuditEntry(models.Model):
     time = models.DateTimeField(db_index=True)
     tenant = models.TextField(blank=True, db_index=True)
     actor = models.CharField(max_length=140)
-    action = models.CharField(max_length=64)
+    action = models.CharField(max_length=64, db_index=True)
     target = models.TextField(blank=True)
     # The exact text that the leaf covers.
     body = models.TextField()

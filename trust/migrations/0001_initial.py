@@ -45,7 +45,7 @@ class Migration(migrations.Migration):
                 ("time", models.DateTimeField(db_index=True)),
                 ("tenant", models.TextField(blank=True, db_index=True)),
                 ("actor", models.CharField(max_length=140)),
-                ("action", models.CharField(max_length=64)),
+                ("action", models.CharField(db_index=True, max_length=64)),
                 ("target", models.TextField(blank=True)),
                 ("body", models.TextField()),
                 ("salt", models.CharField(max_length=32)),

@@ -1,10 +1,8 @@
-from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
-from threading import Barrier
 
 import msgspec
 import pytest
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import timezone
 
 from fleet.states.issuing import ensure_fleet
@@ -17,6 +15,7 @@ from sandwatch.control.state import verify_state
 from sandwatch.signatures import Signed
 from tests.support.control import disable
 from tests.support.events import stored_event
+from tests.support.threads import at_once
 from trust import keys
 from trust.actors import SYSTEM
 from trust.errors import Forbidden, Invalid, NotFound
@@ -33,20 +32,6 @@ def disabled_in(name):
         signed = msgspec.json.decode(ensure_fleet(name).signed, type=Signed)
     state = verify_state(signed, root_hash=keys.root_hash(), fleet=name).state
     return {toggle.target for toggle in state.toggles}
-
-
-def at_once(*jobs):
-    barrier = Barrier(len(jobs))
-
-    def run(job):
-        barrier.wait()
-        try:
-            return job()
-        finally:
-            connection.close()
-
-    with ThreadPoolExecutor(len(jobs)) as threads:
-        return list(threads.map(run, jobs))
 
 
 def test_a_second_click_changes_nothing(person):
@@ -74,6 +59,11 @@ def test_responders_acting_at_once_lose_no_change_and_double_none():
     )
     assert Toggle.objects.count() == 3
     assert disabled_in("default") == disabled_in("new") == {"shell", "fetch", "sql"}
+
+
+def test_a_toggle_for_a_misspelt_fleet_is_refused():
+    with pytest.raises(NotFound, match="no fleet defualt"):
+        disable(fleet="defualt")
 
 
 def test_only_a_toggle_for_everything_reaches_a_later_fleet():
@@ -127,6 +117,7 @@ def test_a_secret_pasted_into_a_reason_is_not_kept():
 
 
 def test_a_lifted_toggle_explains_denials_only_up_to_its_lift():
+    disabled_in("web")
     lifted_at = lift_toggle(SYSTEM, disable(fleet="web").pk).lifted_at
     second = timedelta(seconds=1)
     assert containment_reasons(EVERYTHING, "web", lifted_at - second) == {"tool_disabled"}
