@@ -45,8 +45,9 @@ def _ask(actor: Actor, edition: Edition, mode: Mode) -> int | None:
         version, _ = save_version(
             actor, source=source, changelog=edition.changelog, ticket=edition.ticket
         )
+    reason = "Start enforcing" if (edition, mode) == (FIRST, Mode.ENFORCE) else edition.changelog
     deploy, _ = request_deploy(
-        actor, fleet=DEFAULT_FLEET, version=version.label, mode=mode, reason=edition.changelog
+        actor, fleet=DEFAULT_FLEET, version=version.label, mode=mode, reason=reason
     )
     return deploy.pk if deploy.waiting else None
 

@@ -67,7 +67,11 @@ def alert(request: HttpRequest, actor: Actor, alert_id: int) -> HttpResponse:
     context |= alert_policy.suspect_details(actor, alert, deploys)
     if any(name in request.GET for name in periods.PARAMETERS):
         context["period"] = periods.requested_period(request.GET)
-    is_set = any(toggle.target == (suggested or {}).get("target") for toggle in in_force)
+    is_set = any(
+        (toggle.kind, toggle.target) == (suggested["kind"], suggested["target"])
+        for toggle in in_force
+        if suggested
+    )
     if suggested and not is_set and not alert.resolved_at:
         # A tool's name is the sandbox's text, and may be one that no toggle can hold.
         with suppress(Invalid):
@@ -124,6 +128,7 @@ def _timeline(alert: Alert, toggles: list[Toggle], deploys: list[Deploy]) -> lis
         if toggle.lifted_at:
             timeline.append(Happening(toggle.lifted_at, toggle.lifted_by, "lifted", str(toggle)))
     for deploy in deploys:
-        time, text = deploy.applied_at or deploy.requested_at, f"{deploy}: {deploy.summary}"
+        time = deploy.applied_at or deploy.requested_at
+        text = f"{deploy.version or 'No bundle'}: {deploy.summary}"
         timeline.append(Happening(time, deploy.requested_by, "applied", text))
     return sorted(timeline, key=lambda happening: happening.time)

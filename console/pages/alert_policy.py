@@ -27,22 +27,21 @@ _MOST = 3
 
 
 def deploys_around(actor: Actor, alert: Alert) -> list[Deploy]:
-    """Newest first: those made in answer to it and, for a deny rate, those that came before."""
-    related = Q(alert_id=alert.pk)
-    if alert.signal == DENY_RATE:
-        span = (alert.first_seen_at - _RECENT, alert.last_seen_at)
-        related |= Q(fleet=alert.fleet, applied_at__range=span)
-    applied = list_deploys(actor, status=Deploy.Status.APPLIED).filter(related)
-    return list(applied.order_by("-applied_at")[:_MOST])
+    """Newest first: those that may have moved a deny rate, and those made in answer."""
+    if alert.signal != DENY_RATE:
+        return []
+    span = (alert.first_seen_at - _RECENT, alert.last_seen_at)
+    applied = list_deploys(actor, fleet=alert.fleet, status=Deploy.Status.APPLIED)
+    related = applied.filter(Q(alert_id=alert.pk) | Q(applied_at__range=span))
+    return list(related.order_by("-revision")[:_MOST])
 
 
 def suspect_details(actor: Actor, alert: Alert, deploys: list[Deploy]) -> dict[str, Any]:
-    """The undo of the latest deploy or, once that is pressed, how far the undo has come."""
-    own = [deploy for deploy in deploys if deploy.fleet_id == alert.fleet]
-    if not own:
+    """The undo of the latest deploy or, once someone has rolled back, how far that has come."""
+    if not deploys:
         return {}
-    latest = own[0].reverted_by or own[0]
-    if latest.alert_id == alert.pk or own[0].reverted_by:
+    latest = deploys[0].reverted_by or deploys[0]
+    if latest.is_rollback and latest.requested_at > alert.first_seen_at:
         return {"answer": latest, "answer_rollout": deploy_rollout(actor, latest)}
     return {} if alert.resolved_at else {"undo": undo_offer(actor, latest)}
 

@@ -41,7 +41,7 @@ class Review:
 
 
 def review_of(actor: Actor, exception: ExceptionRecord | None) -> Review | None:
-    return exception and Review(exception, why_not_review(actor, exception))
+    return Review(exception, why_not_review(actor, exception)) if exception else None
 
 
 def waiting_deploys(actor: Actor) -> QuerySet[Deploy]:

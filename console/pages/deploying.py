@@ -27,8 +27,8 @@ def deploying(request: HttpRequest, actor: Actor) -> HttpResponse:
     """The address says what to deploy: `fleet`, and `version`, `mode` or `prompt`."""
     attempt, fleet = Attempt(), request.GET.get("fleet") or DEFAULT_FLEET
     version, prompt = request.GET.get("version", ""), request.GET.get("prompt", "")
-    terms: dict[str, Any] = {"fleet": fleet, "version": version}
-    terms |= {"prompt": prompt} if prompt else {"mode": request.GET.get("mode")}
+    what = "prompt" if prompt else "mode"
+    terms: dict[str, Any] = {"fleet": fleet, "version": version, what: request.GET.get(what)}
     step = (plan_prompt_rollback if prompt else plan_deploy)(actor, **terms)
     latest = latest_deploy(fleet)
     seen = str(latest.pk if latest else "")

@@ -1,7 +1,7 @@
 """Alerts, deploys and responders' actions, as marks on a chart."""
 
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 
 from django.db.models import Q
 from django.urls import reverse
@@ -15,6 +15,8 @@ from trust.actors import Actor
 
 # Of each sort, the newest; more would not fit across a chart.
 _MOST = 20
+# About as many icons as fit side by side.
+_ROOM = 25
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,22 @@ def marks_in(actor: Actor, period: Period) -> list[Mark]:
     for deploy in list_deploys(actor).filter(applied_at__range=span)[:_MOST]:
         label, url = f"{deploy.requested_by} deployed {deploy}", reverse("deploy", args=[deploy.pk])
         marks.append(_mark("applied", deploy.applied_at or deploy.requested_at, label, url))
-    return [mark for mark in marks if period.start <= mark.time < period.end]
+    within = [mark for mark in marks if period.start <= mark.time < period.end]
+    return _thinned(within, (period.end - period.start) / _ROOM)
+
+
+def _thinned(marks: list[Mark], gap: timedelta) -> list[Mark]:
+    """Of one sort that crowd together, the latest stands for all."""
+    crowds: list[list[Mark]] = []
+    for mark in sorted(marks, key=lambda mark: (mark.icon, mark.time), reverse=True):
+        if crowds and crowds[-1][0].icon == mark.icon and crowds[-1][0].time - mark.time < gap:
+            crowds[-1].append(mark)
+        else:
+            crowds.append([mark])
+    return [
+        replace(mark, label=f"{mark.label} (and {len(rest)} just before)") if rest else mark
+        for mark, *rest in sorted(crowds, key=lambda crowd: crowd[0].time)
+    ]
 
 
 def _mark(state: str, time: datetime, label: str, url: str) -> Mark:

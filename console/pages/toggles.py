@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from console.pages.access import READ_AND_WRITE, Attempt, button, page
 from console.pages.approvals import review_of
-from console.pages.forms import typed
+from console.pages.forms import typed, whole_number
 from console.pages.paging import newest_first
 from console.pages.periods import Period
 from console.pages.selections import Selection
@@ -29,8 +29,9 @@ from fleet.toggles import actions, queries
 from fleet.toggles.drafts import draft_toggle
 from fleet.toggles.models import SCOPES, Toggle
 from fleet.toggles.reaching import REACH_SPAN, Reach
+from runbooks.alerts.queries import get_alert
 from trust.actors import Actor
-from trust.errors import Forbidden, Invalid, Unavailable
+from trust.errors import Conflict, Forbidden, Invalid, NotFound, Unavailable
 
 # For this long a lift stays among the toggles in force, to be seen arriving.
 _FRESH_LIFT = timedelta(minutes=5)
@@ -77,20 +78,23 @@ def outcome_of_setting(toggle: Toggle, created: bool) -> str:
 
 @page(*READ_AND_WRITE)
 def toggles(request: HttpRequest, actor: Actor) -> HttpResponse:
-    """An address with `kind` and its terms opens the form, filled in."""
+    """An address with `kind` and its terms, or with `alert`, opens the form filled in."""
     attempt, form = Attempt(), request.POST or request.GET
+    alert_id = whole_number(form, "alert")
+    alert = get_alert(actor, alert_id) if alert_id is not None else None
     if request.method == "POST":
-        with attempt.catching(Invalid, Forbidden):
+        with attempt.catching(Invalid, Conflict, Forbidden, NotFound):
             outcome = actions.set_toggle(
                 actor,
                 kind=chosen_spec(form).kind,
                 reason=typed(request, "reason"),
                 expires_at=chosen_expiry(form),
                 confirmed="confirmed" in form,
+                alert_id=alert_id,
                 **typed_terms(form),
             )
             messages.success(request, outcome_of_setting(*outcome))
-            return redirect("toggles")
+            return redirect(alert.path if alert else "toggles")
     fresh = queries.list_toggles(actor).filter(lifted_at__gt=timezone.now() - _FRESH_LIFT)
     current = [*queries.list_toggles(actor, in_force=True), *fresh]
     context = {
@@ -98,6 +102,7 @@ def toggles(request: HttpRequest, actor: Actor) -> HttpResponse:
         "current": [(toggle, queries.rollout(actor, toggle)) for toggle in current],
         "lifted": newest_first(request, queries.list_toggles(actor, in_force=False)),
         "refresh_seconds": 2,
+        "alert": alert,
         **form_context(form),
     }
     return render(request, "pages/toggles.html", context, status=attempt.status)

@@ -4,8 +4,10 @@ from django import template
 
 from console.pages.emergencies import EMERGENCY_MINUTES
 from fleet.grants.models import Grant, GrantStatus
+from fleet.toggles.hook import hook_problem
 
 register = template.Library()
+register.simple_tag(hook_problem)
 
 _PATCH_TONES = {"+": "good", "-": "danger"}
 

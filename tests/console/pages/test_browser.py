@@ -5,10 +5,15 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from fleet.bundles.models import Version
 from fleet.toggles.models import Toggle
+from runbooks.alerts.models import Alert
+from runbooks.policy_alerts import raise_policy_alerts
+from tests.support.policy import deployed, granted, requested, saved
 
 AXE = Path(__file__).parent / "vendor" / "axe-core" / "axe.min.js"
 PAGES = ["/", "/alerts", "/denies", "/events", "/fleet", "/toggles", "/audit"]
+POLICY = ["/policies", "/policies/edit", "/approvals", "/break-glass"]
 SETTINGS = ["/people", "/tokens", "/account"]
 MARKUP = '"><img id=planted src=x>'
 
@@ -38,7 +43,7 @@ def faults(page, path):
 
 def test_empty_pages_are_accessible(browser, settings):
     settings.DEMO = True
-    assert [fault for path in PAGES + SETTINGS for fault in faults(browser, path)] == []
+    assert [fault for path in PAGES + POLICY + SETTINGS for fault in faults(browser, path)] == []
     assert browser.errors == []
 
 
@@ -57,6 +62,68 @@ def test_full_pages_fit_a_phone_in_the_dark_and_keep_markup_as_text(browser, spi
         assert faults(browser, path) == []
         assert browser.locator("#planted").count() == 0
     assert browser.errors == []
+
+
+def test_policy_pages_fit_a_phone_in_the_dark_and_keep_markup_as_text(browser, send, lease):
+    def prompt(version):
+        return {"triage": {"version": version, "text": MARKUP * int(version)}}
+
+    lease("r-1")
+    deployed(saved("search", owner=MARKUP, prompts=prompt("1")))
+    grant = granted("sandbox", user=MARKUP, tools=[MARKUP], reason=MARKUP)
+    send(seconds=0, grant=grant.uid, tool=MARKUP, role="analyst", tenant=MARKUP, user=MARKUP)
+    alone = requested(saved(MARKUP, owner=MARKUP, prompts=prompt("2")), grant_id=granted().pk)
+    waiting = requested(saved("shell", prompts=prompt("3")))
+    raise_policy_alerts()
+    browser.set_viewport_size({"width": 390, "height": 720})
+    browser.emulate_media(color_scheme="dark")
+    for path in [
+        "/policies",
+        "/policies/fleets/default",
+        "/policies/versions/default@2",
+        "/policies/edit?from=default@2",
+        "/policies/deploy?version=default@3",
+        f"/policies/deploys/{alone.pk}",
+        f"/policies/deploys/{waiting.pk}",
+        "/approvals",
+        "/break-glass",
+        f"/break-glass/{grant.pk}",
+        "/toggles?kind=invalidate_sessions&user=u-1",
+        Alert.objects.get(key__endswith=grant.uid).path,
+    ]:
+        assert faults(browser, path) == []
+        assert browser.locator("#planted").count() == 0
+    assert browser.errors == []
+
+
+def test_the_editor_points_at_a_mistake_and_keeps_the_text_until_it_is_saved(browser):
+    browser.goto("/policies/edit")
+    editor, text = browser.locator("#source"), "name: web\nowner: me\negres: [example.org]\n"
+    editor.fill(text)
+    browser.get_by_role("button", name="Line 3").click()
+    expect(browser.locator("#gutter .wrong")).to_have_text("3")
+    browser.keyboard.type("egress: [example.org]")
+    browser.get_by_label("Changelog").fill("First")
+    expect(browser.get_by_text("A new bundle")).to_be_visible()
+    browser.context.set_offline(True)
+    browser.get_by_role("button", name="Save and review").click()
+    expect(browser.get_by_text("It cannot be reached")).to_be_visible()
+    browser.context.set_offline(False)
+    browser.get_by_role("button", name="Save and review").click()
+    expect(browser.get_by_text("Saved web@1")).to_be_visible()
+    assert Version.objects.get().source == text.replace("egres", "egress")
+
+
+def test_the_toggle_form_follows_the_kind_and_shows_its_reach(browser, send):
+    send(3, tool="shell")
+    browser.goto("/toggles")
+    browser.get_by_role("button", name="Set a toggle").click()
+    browser.get_by_label("Kind").select_option("stop_everything")
+    expect(browser.locator("#preview")).to_contain_text("3 calls")
+    browser.get_by_label("Reason").fill("Drill")
+    browser.get_by_label("I understand").check()
+    browser.get_by_role("button", name="Set toggle").click()
+    expect(browser.get_by_text("Toggle set: Stop all calls everywhere")).to_be_visible()
 
 
 def test_an_empty_install_moves_on_by_itself(browser, send):

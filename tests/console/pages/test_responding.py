@@ -133,15 +133,15 @@ def test_an_unknown_action_or_one_without_its_details_still_reads(signed_in, act
 @pytest.mark.parametrize(
     ("path", "queries"),
     [
-        ("/", 13),
-        ("/alerts", 4),
-        ("/audit", 4),
-        ("/denies", 5),
-        ("/events", 5),
-        ("/fleet", 5),
-        ("/people", 4),
-        ("/toggles", 10),
-        ("/tokens", 4),
+        ("/", 22),
+        ("/alerts", 5),
+        ("/audit", 5),
+        ("/denies", 7),
+        ("/events", 7),
+        ("/fleet", 8),
+        ("/people", 5),
+        ("/toggles", 14),
+        ("/tokens", 5),
     ],
 )
 def test_lists_take_the_same_queries_at_any_length(
