@@ -194,8 +194,9 @@ def main() -> None:
         for sort, texts in (("500-byte line", lines), ("leak", [text for text, _ in leaks])):
             _times(sort, ours, texts, [[text] for text in texts])
         redact_event = partial(redactor.redact_event, by="server")
+        everything = [text for texts in ordinary.values() for text in texts]
         for sort, split, start in (("by string", _strings, 0), ("as JSON", _json_line, 100)):
-            events = [_event(" ".join(text.split())[start:][:100]) for text in pieces]
+            events = [_event(" ".join(text.split())[start:][:100]) for text in everything]
             _times(f"500-byte event, {sort}", redact_event, events, [*map(split, events)])
     _worst_cases(redactor, pieces, seed)
 
