@@ -21,6 +21,8 @@ from trust.http.inbound import Request
 from trust.http.lanes import Lane
 from trust.scope import EVERYTHING
 
+MAX_CPU_SECONDS = 30
+
 _lane = Lane("ingest", threads=2)
 # A probe that waits for an unreachable store must not hold up senders' tokens.
 _probe_lane = Lane("ingest-probe")
@@ -76,4 +78,5 @@ async def _take(request: Request, source: str, signal: Signal | None) -> Receipt
         metrics.BYTES.labels(source).inc(len(body))
         if _pool is None:
             raise Unavailable("The server is starting or stopping; try again.")
-        return await _pool.submit(Upload(actor, source, body, encoding, hints))
+        upload = Upload(actor, source, body, encoding, hints, max_cpu_seconds=MAX_CPU_SECONDS)
+        return await _pool.submit(upload)

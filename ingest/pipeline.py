@@ -1,6 +1,8 @@
 """From a body to redacted events: decompress, parse, check the sender, name, redact."""
 
 import hashlib
+import math
+import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -32,6 +34,8 @@ class Upload:
     encoding: str = ""
     hints: Hints = field(default_factory=Hints)
     max_bytes: int = MAX_REQUEST_BYTES
+    # Text can be made costly to redact, and other senders' events wait behind it.
+    max_cpu_seconds: float = math.inf
 
 
 def prepare(
@@ -47,9 +51,12 @@ def prepare(
     occurrences: Counter[str] = Counter()
     received_at, fleet = datetime.now(UTC), actor.fleet or DEFAULT_FLEET
     room = _MAX_EXPANSION * upload.max_bytes
+    deadline = time.thread_time() + upload.max_cpu_seconds
     for index, outcome in enumerate(read(data, upload.hints)):
         if index == max_records:
             raise TooLarge(f"There are more than {max_records:,} records.")
+        if time.thread_time() > deadline:
+            raise TooLarge("These records take too long to redact; send fewer at a time.")
         if isinstance(outcome, Parsed) and (room := room - len(outcome.raw)) < 0:
             raise TooLarge("The records are too large once each has its resource; send fewer.")
         if outcome is None:

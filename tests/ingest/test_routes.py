@@ -60,6 +60,9 @@ def test_refusals_have_their_status(url, http, monkeypatch):
     assert http.post(events, gzip.compress(bytes(2**25))).status_code == 413
     assert http.post(events, b"{}", headers={"Content-Encoding": "gzip"}).status_code == 400
     assert http.post(f"{url}/api/v1/sources/nothing", json=EVENT).status_code == 404
+    with monkeypatch.context() as patch:
+        patch.setattr(intake, "MAX_CPU_SECONDS", -1)
+        assert http.post(events, json=EVENT).status_code == 413
     monkeypatch.setattr(budget, "SENDER_BYTES", 40_000)
     busy = http.post(events, b" " * 10_000)
     assert (busy.status_code, busy.headers["Retry-After"]) == (429, "1")
