@@ -23,7 +23,7 @@ demo: setup
 	$(BIN)/sandwatch up --demo $(ARGS)
 
 test: setup
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
 
 # mypy and makemigrations load the settings, which must not touch a real install.
 lint: export SANDWATCH_DATA_DIR = .tools/lint-data

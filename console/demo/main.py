@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from datetime import datetime
 from random import Random
+from typing import cast
 
 from django.conf import settings
 from django.utils import timezone
@@ -21,6 +22,7 @@ from runbooks.alerts.actions import resolve
 from runbooks.alerts.models import Alert
 from runbooks.alerts.queries import UNRESOLVED, list_alerts
 from sandwatch.client import Client
+from sandwatch.events import EventType
 from sandwatch.policy.decision import Verdict
 from trust import keys
 from trust.actors import SYSTEM
@@ -63,7 +65,7 @@ def _run(clients: dict[str, Client], call: Call) -> Verdict:
     verdict = client.check(call.tool, host_denial=call.denial, excerpt=call.excerpt, **call.context)
     if verdict.allowed:
         for kind, fields in call.effects.items():
-            client.emit(kind, tool=call.tool, **call.context, **fields)
+            client.emit(cast(EventType, kind), tool=call.tool, **call.context, **fields)
     return verdict
 
 

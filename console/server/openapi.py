@@ -23,8 +23,12 @@ def add_plain_routes(result: Document, **_: Any) -> Document:
 
 
 def _operation(route: Route, components: Document) -> Document:
-    in_path = [{"name": name, "in": "path", "required": True} for name in route.pattern.groupindex]
-    in_query = [{"name": n, "in": "query", "description": text} for n, text in route.query.items()]
+    in_path: list[Document] = [
+        {"name": name, "in": "path", "required": True} for name in route.pattern.groupindex
+    ]
+    in_query: list[Document] = [
+        {"name": n, "in": "query", "description": text} for n, text in route.query.items()
+    ]
     words = [route.method.lower(), *route.path.replace("{", "").replace("}", "").split("/")]
     operation: Document = {
         "operationId": "_".join(filter(None, words)),

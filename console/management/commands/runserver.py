@@ -12,6 +12,9 @@ class Command(runserver.Command):
 
     help = "Serves the console and its API, without the worker. `sandwatch up` runs everything."
 
+    addr: str
+    port: str
+
     def inner_run(self, *args: Any, **options: Any) -> None:
         self.check()
         self.check_migrations()

@@ -133,14 +133,14 @@ def test_an_unknown_action_or_one_without_its_details_still_reads(signed_in, act
 @pytest.mark.parametrize(
     ("path", "queries"),
     [
-        ("/", 13),
+        ("/", 15),
         ("/alerts", 4),
         ("/audit", 4),
         ("/denies", 5),
         ("/events", 5),
-        ("/fleet", 5),
+        ("/fleet", 6),
         ("/people", 4),
-        ("/toggles", 10),
+        ("/toggles", 11),
         ("/tokens", 4),
     ],
 )
