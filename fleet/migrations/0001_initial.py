@@ -326,6 +326,7 @@ class Migration(migrations.Migration):
                 ),
                 ("instance", models.CharField(max_length=64)),
                 ("enforces", models.JSONField(default=list)),
+                ("bundle_parts", models.JSONField(default=list)),
                 ("is_opa", models.BooleanField(default=False)),
                 ("control", models.TextField(blank=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
