@@ -18,7 +18,7 @@ def checked_name(what: str, name: str) -> str:
             f"A {what} name starts with a letter or digit and has at most 128 letters, digits "
             "and . _ @ + -"
         )
-    if server_redactor().redact_text(name)[0] != name and "@" not in name:
+    if any(found.kind != "email_address" for found in server_redactor().redact_text(name)[1]):
         raise Invalid(f"That {what} name looks like a secret.")
     return name
 

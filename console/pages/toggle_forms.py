@@ -29,7 +29,9 @@ def typed_terms(form: QueryDict) -> dict[str, Any]:
     spec = chosen_spec(form)
     terms: dict[str, Any] = {name: form.get(name, "").strip() for name in _scopes(spec)}
     for argument in spec.arguments:
-        text = form.get(argument.name, "").strip()
+        text = form.get(argument.name, "")
+        # A sandbox chooses its ids, spaces and all.
+        text = text if argument.name in ("session", "user") else text.strip()
         match argument.holds:
             case "number":
                 terms[argument.name] = whole_number(form, argument.name)

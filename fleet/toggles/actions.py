@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from fleet.reviews.actions import record_exception
 from fleet.states.issuing import issue_for, lock_states
-from fleet.states.queries import known_fleet
+from fleet.toggles.aim import check_aim
 from fleet.toggles.drafts import ToggleTerms, draft_toggle
 from fleet.toggles.models import IDENTITY, Rotation, Toggle
 from fleet.toggles.queries import get_toggle
@@ -20,8 +20,9 @@ from trust.text import redacted_note
 
 # The times of a double click, and its expiries, differ by less than this.
 SAME_CLICK = timedelta(minutes=1)
-# The later these are, the more a toggle stops. None is the latest.
-_TIMES = ("expires_at", "started_before")
+# The later these are, the more a toggle stops; None is the latest. With each, by how much it must
+# be later to count. A session that began seconds after one click is what the next click is for.
+_TIMES = {"expires_at": SAME_CLICK, "started_before": timedelta(seconds=2)}
 
 
 def set_toggle(
@@ -38,8 +39,7 @@ def set_toggle(
     actor.require(Right.RESPOND)
     toggle = draft_toggle(kind, **terms)
     actor.require(Right.RESPOND, tenant=toggle.tenant)
-    if toggle.fleet:
-        known_fleet(toggle.fleet)
+    check_aim(actor.scope, toggle)
     toggle.alert_id, toggle.created_by, toggle.expires_at = alert_id, actor.label, expires_at
     toggle.reason = redacted_note("reason", reason)
     if not toggle.reason:
@@ -69,7 +69,8 @@ def put_in_force(actor: Actor, toggle: Toggle) -> Toggle:
     same = Toggle.objects.filter(lifted_at=None, digest=toggle.identity_digest()).first()
     if same and same.in_force:
         times = {name: (getattr(same, name), getattr(toggle, name)) for name in _TIMES}
-        if not any(old and (not new or new > old + SAME_CLICK) for old, new in times.values()):
+        later = (old and (not new or new > old + _TIMES[n]) for n, (old, new) in times.items())
+        if not any(later):
             return same
         # Runners confirmed the earlier times, so the later ones need a toggle of their own.
         for name, (old, new) in times.items():

@@ -6,10 +6,12 @@ from typing import Any, TypedDict, Unpack
 
 from fleet.toggles.kinds import Argument, spec_of
 from fleet.toggles.models import ARGUMENTS, Toggle
+from ingest.store.rows import storable
 from sandwatch.policy.hosts import normalise_target
 from sandwatch.redaction.fingerprints import FINGERPRINT
 from trust.errors import Invalid
-from trust.text import checked_name, redacted_note
+from trust.redaction import server_redactor
+from trust.text import checked_name
 
 MAX_VALUE_LENGTH = 256
 MAX_ROLES = 64
@@ -88,6 +90,7 @@ def _exact(what: str, value: str) -> str:
     """
     if len(value) > MAX_VALUE_LENGTH:
         raise Invalid(f"The {what} is longer than {MAX_VALUE_LENGTH} characters.")
-    if not value.isprintable() or value != value.strip():
+    is_odd = not value.isprintable() or value != value.strip()
+    if is_odd and (what not in ("session", "user") or storable(value) != value):
         raise Invalid(f"The {what} has control characters, or spaces at either end.")
-    return redacted_note(what, value)
+    return server_redactor().redact_text(value)[0]

@@ -110,7 +110,7 @@ _SPECS = (
         ),
         arguments=(
             Argument("target", "Tool", "Leave it out for all tools.", "tool", required=False),
-            Argument("limit", "Limit", "Calls a minute, on each runner.", "number"),
+            Argument("limit", "Limit", "Calls a minute, in each process of each runner.", "number"),
         ),
         event_types=("tool_call",),
         absolute=False,
@@ -123,7 +123,9 @@ _SPECS = (
         ),
         arguments=(
             Argument("target", "Host", "Leave it out for all hosts.", "host", required=False),
-            Argument("limit", "Limit", "Bytes sent a minute, on each runner.", "number"),
+            Argument(
+                "limit", "Limit", "Bytes sent a minute, in each process of each runner.", "number"
+            ),
         ),
         egress_only=True,
         absolute=False,

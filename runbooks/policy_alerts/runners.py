@@ -55,7 +55,7 @@ def alert_on_load_failures() -> None:
         report(_load_failure(fleet, leases))
     for alert in Alert.objects.filter(status__in=UNRESOLVED, key__startswith=_CANNOT_LOAD):
         firing = alert.fleet in by_fleet
-        track_recovery(alert.key, firing=firing, calm=[] if firing else [alert.series])
+        track_recovery(alert.key, firing=firing, calm=not firing)
 
 
 def _load_failure(fleet: str, leases: Sequence[Lease]) -> Finding:

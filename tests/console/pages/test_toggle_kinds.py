@@ -11,6 +11,7 @@ from fleet.toggles.kinds import KINDS, NEEDS_CONFIRMATION
 from fleet.toggles.models import Toggle
 from runbooks.alerts.models import Alert
 from runbooks.policy_alerts import raise_policy_alerts
+from tests.support.control import runner_token
 from trust.http.webhooks import new_secret
 
 TYPED = {
@@ -25,6 +26,7 @@ TYPED = {
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_kind_is_set_from_its_own_fields(signed_in, settings, kind):
+    runner_token("r-1")
     settings.ROTATION_HOOK_URL, settings.ROTATION_HOOK_SECRET = "http://hook.invalid", new_secret()
     client, spec = signed_in("responder"), KINDS[kind]
     form = {each.name: TYPED[each.holds] for each in spec.arguments}

@@ -50,6 +50,7 @@ def revision():
 
 def test_the_bundle_owns_one_root_and_holds_only_this_runners_toggles(fetch):
     disable("shell", runner="r-1")
+    runner_token("r-2")
     disable("fetch", runner="r-2")
     reply = fetch()
     assert reply.headers["Content-Type"] == "application/vnd.openpolicyagent.bundles"

@@ -61,11 +61,6 @@ def test_responders_acting_at_once_lose_no_change_and_double_none():
     assert disabled_in("default") == disabled_in("new") == {"shell", "fetch", "sql"}
 
 
-def test_a_toggle_for_a_misspelt_fleet_is_refused():
-    with pytest.raises(NotFound, match="no fleet defualt"):
-        disable(fleet="defualt")
-
-
 def test_only_a_toggle_for_everything_reaches_a_later_fleet():
     disable("shell")
     disable("fetch", fleet="default")

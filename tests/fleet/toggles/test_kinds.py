@@ -12,7 +12,14 @@ from fleet.toggles.kinds import KINDS, NEEDS_CONFIRMATION
 from fleet.toggles.models import Toggle
 from fleet.toggles.queries import list_toggles, reach
 from sandwatch.policy.decision import DENY_REASONS
-from tests.support.control import HandRunner, disable, signed_state, toggled, wait_until_confirmed
+from tests.support.control import (
+    HandRunner,
+    disable,
+    runner_token,
+    signed_state,
+    toggled,
+    wait_until_confirmed,
+)
 from tests.support.events import stored_event
 from trust.actors import SYSTEM
 from trust.errors import Invalid
@@ -56,6 +63,7 @@ def test_the_table_has_every_kind_that_runners_know():
 
 
 def test_each_kind_says_what_it_does_and_what_it_would_touch(store):
+    runner_token("r-1")
     store.write(traffic())
     for kind, (terms, description, calls) in EXAMPLES.items():
         assert reach(SYSTEM, kind=kind, **terms).calls == calls, kind
@@ -94,6 +102,7 @@ def test_an_id_that_looks_like_a_secret_is_kept_redacted_and_still_matches(conso
 
 
 def test_every_kind_is_adopted_whole_after_a_restore(console):
+    runner_token("r-1")
     later = timezone.now() + HOUR
     lost = [
         toggled(kind, expires_at=later, **each[0]).restriction for kind, each in EXAMPLES.items()
