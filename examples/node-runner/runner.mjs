@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 import { decide } from "./decision.mjs";
 import { verifyState } from "./signatures.mjs";
-import { ENFORCES, shortfall } from "./support.mjs";
+import { BUNDLE_PARTS, ENFORCES, shortfall } from "./support.mjs";
 
 const { SANDWATCH_URL: url, SANDWATCH_TOKEN: token } = process.env;
 const stateFile = process.argv[2];
@@ -44,7 +44,8 @@ async function obey(signed) {
 }
 
 async function enrol() {
-  const { runner, fleet, state } = await send("enrol", { enforces: ENFORCES, state: held?.signed });
+  const enrolment = { enforces: ENFORCES, bundle_parts: BUNDLE_PARTS, state: held?.signed };
+  const { runner, fleet, state } = await send("enrol", enrolment);
   identity ??= { runner, fleet };
   await obey(state);
 }

@@ -1,4 +1,4 @@
-// What this runner can enforce. It says so when it enrols, and fails a state that needs more.
+// What this runner can enforce. It says so when it enrols, and fails a toggle that needs more.
 
 // Throttles and budgets need counters, and this example keeps none.
 export const ENFORCES = [
@@ -10,6 +10,7 @@ export const ENFORCES = [
   "cut_egress",
   "block_destination",
 ];
+export const BUNDLE_PARTS = ["tools", "egress", "when_stale"];
 
 const FIELDS = {
   state: "fleet revision toggles policy mode grants",
@@ -20,7 +21,7 @@ const FIELDS = {
   tool: "roles tags calls_per_session isolation",
 };
 
-/** The `error` of the confirmation: empty if all of the state is enforced. */
+/** The `error` of the confirmation: empty if it knows every field and enforces every toggle. */
 export function shortfall(state, runner) {
   const toggles = (state.toggles ?? []).filter((one) => !one.runner || one.runner === runner);
   const bundles = state.policy ? [state.policy.bundle] : [];
@@ -32,7 +33,6 @@ export function shortfall(state, runner) {
     const known = FIELDS[part].split(/\s+/);
     for (const key of objects.flatMap(Object.keys)) if (!known.includes(key)) lacks.add(key);
   }
-  if ([...bundles, ...tools].some((part) => part.calls_per_session !== null)) lacks.add("budgets");
   // Matching an id by its fingerprint takes the redactor.
   if (JSON.stringify(toggles).includes("[redacted:")) lacks.add("toggles on redacted ids");
   return lacks.size ? `This runner does not enforce ${[...lacks].join(", ")}.` : "";

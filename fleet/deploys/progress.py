@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+from fleet.bundles.models import bundle_of
 from fleet.deploys.models import Deploy
 from fleet.runners.queries import runners_serving
 from fleet.states.progress import revision_rollout
 from fleet.toggles.progress import Rollout
+from sandwatch.control.parts import changed_parts
 from trust.actors import Actor, Right
 
 
@@ -25,5 +27,9 @@ def deploy_rollout(actor: Actor, deploy: Deploy) -> DeployRollout:
     if successor or not deploy.applied_at:
         runners = []
     changed_at = deploy.applied_at or deploy.requested_at
-    standing = revision_rollout(runners, {deploy.fleet_id: deploy.revision}, changed_at)
+    old, new = bundle_of(deploy.base_version), bundle_of(deploy.version)
+    parts = changed_parts(old, new, mode_changed=deploy.mode != deploy.base_mode)
+    standing = revision_rollout(
+        runners, {deploy.fleet_id: deploy.revision}, changed_at, parts=parts
+    )
     return DeployRollout(**vars(standing), superseded_by=successor)

@@ -16,4 +16,6 @@ def grant_rollout(actor: Actor, grant: Grant) -> Rollout | None:
     scope = Scope.of([grant.tenant]) if grant.tenant else actor.scope
     runners = runners_serving(scope, fleet=grant.fleet)
     changed_at = grant.revoked_at or grant.started_at
-    return revision_rollout(runners, grant.revisions, changed_at, lifted=grant.swept)
+    widened = {"tools": grant.tools, "egress": grant.hosts}
+    parts = [part for part, additions in widened.items() if additions]
+    return revision_rollout(runners, grant.revisions, changed_at, parts=parts, lifted=grant.swept)

@@ -5,7 +5,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from django.conf import settings
 
 from fleet.opa.bundles import NAME, signing_scope
-from fleet.opa.document import OPA_KINDS
+from fleet.opa.document import OPA_KINDS, USUAL_PARTS
 from sandwatch.control.messages import MAX_WAIT_SECONDS
 from trust import keys
 
@@ -19,7 +19,11 @@ def opa_configuration(fleet: str, runner: str) -> str:
     logs = f"{NAME}_logs"
     configuration = {
         "services": {NAME: _service(BASE_PATH), logs: _service("/api/v1/sources/opa")},
-        "labels": {"sandwatch_enforces": ",".join(OPA_KINDS), "sandwatch_ephemeral": "false"},
+        "labels": {
+            "sandwatch_enforces": ",".join(OPA_KINDS),
+            "sandwatch_bundle_parts": ",".join(USUAL_PARTS),
+            "sandwatch_ephemeral": "false",
+        },
         "keys": {NAME: {"algorithm": "ES256", "key": pem}},
         "bundles": {
             NAME: {

@@ -13,6 +13,9 @@ from sandwatch.policy.toggles import THROTTLES
 
 # A throttle needs a count of earlier calls, and OPA keeps none.
 OPA_KINDS = tuple(kind for kind in DENY_REASONS if kind not in THROTTLES)
+# Budgets hold only if the application passes its counts, so they are not claimed by default.
+USUAL_PARTS = ("tools", "egress")
+OPA_PARTS = (*USUAL_PARTS, "calls_per_session")
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 

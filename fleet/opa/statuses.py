@@ -8,7 +8,7 @@ from django.db import transaction
 from msgspec import Struct
 
 from fleet.opa.bundles import NAME
-from fleet.opa.document import OPA_KINDS
+from fleet.opa.document import OPA_KINDS, OPA_PARTS, USUAL_PARTS
 from fleet.runners.enrolment import take_lease
 from fleet.runners.models import Lease
 from fleet.runners.reports import Report, record_reports
@@ -23,6 +23,7 @@ class Labels(Struct, frozen=True):
     id: Word
     # The kinds that the application asks OPA about, with commas between.
     sandwatch_enforces: str = ",".join(OPA_KINDS)
+    sandwatch_bundle_parts: str = ",".join(USUAL_PARTS)
     sandwatch_ephemeral: str = "false"
 
 
@@ -97,13 +98,18 @@ def record_statuses(reports: Sequence[StatusReport]) -> list[Refused | None]:
 @transaction.atomic
 def _enrol(report: StatusReport) -> Lease:
     labels = report.status.labels
-    claimed = {kind.strip() for kind in labels.sandwatch_enforces.split(",")}
     enrolment = Enrolment(
         instance=labels.id,
-        enforces=[kind for kind in OPA_KINDS if kind in claimed],
+        enforces=_claimed(labels.sandwatch_enforces, OPA_KINDS),
+        bundle_parts=_claimed(labels.sandwatch_bundle_parts, OPA_PARTS),
         ephemeral=labels.sandwatch_ephemeral == "true",
     )
     return take_lease(report.token, enrolment, is_opa=True)
+
+
+def _claimed(label: str, possible: Sequence[str]) -> list[str]:
+    names = {name.strip() for name in label.split(",")}
+    return [name for name in possible if name in names]
 
 
 def _translate(status: Status, lease: Lease, held: KnownState | None, fleet: Fleet) -> list[Report]:

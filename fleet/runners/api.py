@@ -19,6 +19,7 @@ class RunnerSerializer(serializers.Serializer[RunnerSummary]):
     desired_revision = serializers.IntegerField(allow_null=True)
     error = serializers.CharField()
     enforces = serializers.ListField(child=serializers.CharField(), help_text="Kinds of toggle.")
+    bundle_parts = serializers.ListField(child=serializers.CharField(), help_text="Those enforced.")
     not_enforcing = serializers.BooleanField(help_text="It broke a toggle that it had confirmed.")
     dropped = serializers.IntegerField(help_text="Events that it says it had to drop.")
     last_seen = serializers.DateTimeField()

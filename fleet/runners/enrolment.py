@@ -10,6 +10,7 @@ from fleet.states.adoption import adopt_if_unknown
 from fleet.states.issuing import ensure_fleet
 from fleet.states.models import Fleet
 from sandwatch.control.messages import Enrolment, Welcome
+from sandwatch.control.parts import PARTS
 from sandwatch.signatures import Signed
 from trust import keys
 from trust.actors import Right
@@ -38,6 +39,7 @@ def take_lease(token: Token, enrolment: Enrolment, *, is_opa: bool = False) -> L
     actor, now = token.actor, timezone.now()
     actor.require(Right.TAKE_CONTROL)
     enforces = [kept_remark(kind) for kind in enrolment.enforces]
+    parts = [part for part in PARTS if part in enrolment.bundle_parts]
     control = ""
     if enrolment.control:
         checked_url(enrolment.control.url)
@@ -57,11 +59,19 @@ def take_lease(token: Token, enrolment: Enrolment, *, is_opa: bool = False) -> L
         instance=enrolment.instance,
         token=token,
         enforces=enforces,
+        bundle_parts=parts,
         is_opa=is_opa,
         control=control,
     )
     if enrolment.state:
         adopt_if_unknown(actor, enrolment.state)
     if is_new:
-        record(actor, "runner.enrolled", actor.name, fleet=fleet.name, enforces=enforces)
+        record(
+            actor,
+            "runner.enrolled",
+            actor.name,
+            fleet=fleet.name,
+            enforces=enforces,
+            bundle_parts=parts,
+        )
     return lease

@@ -42,6 +42,7 @@ class Lease(models.Model):
     instance = models.CharField(max_length=64)
     token = models.ForeignKey(Token, on_delete=models.PROTECT)
     enforces = models.JSONField(default=list)
+    bundle_parts = models.JSONField(default=list)
     # An OPA, which is sent bundles and never the fingerprint key.
     is_opa = models.BooleanField(default=False)
     # Its control URL and key, encrypted; empty if it only polls.

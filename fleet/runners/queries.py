@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from fleet.runners.models import LEASE, Breach, Lease, Runner
 from ingest.senders import list_senders
+from sandwatch.control.parts import PARTS
 from trust.actors import Actor, Right
 from trust.scope import Scope
 
@@ -42,6 +43,12 @@ class RunnerSummary:
         """The kinds of toggle that all of its processes can enforce."""
         kinds = [set(lease.enforces) for lease in self.leases]
         return sorted(set.intersection(*kinds)) if kinds else []
+
+    @property
+    def bundle_parts(self) -> list[str]:
+        """The parts of a bundle that all of its processes enforce."""
+        declared = [lease.bundle_parts for lease in self.leases]
+        return [part for part in PARTS if declared and all(part in each for each in declared)]
 
     @property
     def is_opa(self) -> bool:

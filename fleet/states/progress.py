@@ -13,11 +13,14 @@ def revision_rollout(
     revisions: Mapping[str, int],
     changed_at: datetime,
     *,
+    parts: Sequence[str],
     lifted: bool = False,
 ) -> Rollout:
+    """`parts` are those of a bundle that a runner must enforce for the change to take effect."""
+
     def standing(runner: RunnerSummary) -> Progress:
         # Every state of a fleet that appeared later holds the change.
-        return _progress(runner, revisions.get(runner.fleet, 1))
+        return _progress(runner, revisions.get(runner.fleet, 1), parts)
 
     recent = [runner for runner in runners if runner.last_seen > changed_at - RECENT]
     return Rollout(
@@ -28,14 +31,17 @@ def revision_rollout(
     )
 
 
-def _progress(runner: RunnerSummary, revision: int) -> Progress:
+def _progress(runner: RunnerSummary, revision: int, parts: Sequence[str]) -> Progress:
     behind = [lease for lease in runner.leases if lease.confirmed_revision < revision]
     state: ProgressState = "pending"
-    when, error = None, ""
+    when, error, unsupported = None, "", False
     if failed := [lease for lease in behind if lease.failed_revision >= revision]:
         state, when, error = "failed", failed[0].reported_at, failed[0].error
     elif runner.leases and not behind:
         state, when = "confirmed", runner.leases[0].reported_at
+        if lacking := [part for part in parts if part not in runner.bundle_parts]:
+            state, unsupported = "failed", True
+            error = f"This runner does not enforce {', '.join(lacking)}."
     return Progress(
         name=runner.name,
         fleet=runner.fleet,
@@ -45,4 +51,5 @@ def _progress(runner: RunnerSummary, revision: int) -> Progress:
         when=when,
         cut="",
         error=error,
+        unsupported=unsupported,
     )

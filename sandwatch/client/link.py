@@ -11,6 +11,7 @@ from sandwatch.client.options import Options
 from sandwatch.client.slots import Slot
 from sandwatch.control import messages
 from sandwatch.control.messages import Confirmation, Control, Enrolment, Goodbye, Poll, Welcome
+from sandwatch.control.parts import CLIENT_PARTS, PARTS
 from sandwatch.control.state import VerifiedState, state_hash
 from sandwatch.policy.decision import ENFORCED_KINDS
 from sandwatch.signatures import Signed
@@ -92,6 +93,7 @@ class Link:
             instance=self._instance,
             replaces=self._slot.instance if self._slot else None,
             enforces=list(ENFORCED_KINDS),
+            bundle_parts=list(PARTS if self._options.on_bundle else CLIENT_PARTS),
             ephemeral=self._options.ephemeral,
             control=self._control,
             state=held.signed if held else None,

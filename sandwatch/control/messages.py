@@ -37,6 +37,8 @@ class Enrolment(Struct, frozen=True, kw_only=True):
     replaces: Word | None = None
     # The kinds of toggle that it enforces.
     enforces: Annotated[list[Word], Meta(max_length=64)]
+    # The parts of a bundle that it enforces.
+    bundle_parts: Annotated[list[Word], Meta(max_length=64)] = []
     ephemeral: bool = False
     control: Control | None = None
     # The state that it has been obeying.

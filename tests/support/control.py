@@ -11,6 +11,7 @@ import requests
 from fleet.toggles.actions import set_toggle
 from fleet.toggles.queries import rollout
 from sandwatch.client import Client
+from sandwatch.control.parts import CLIENT_PARTS
 from sandwatch.control.state import STATE_TYPE, state_hash
 from sandwatch.signatures import Signed
 from tests.support.server import serving
@@ -81,7 +82,8 @@ class HandRunner:
 
     def __init__(self, console, name="r-1", token=None, instance="i-1", **enrolment):
         self.url, self.token, self.instance = console.url, token or runner_token(name), instance
-        welcome = self.send("enrol", **{"enforces": ["disable_tool"], **enrolment})
+        enrolment = {"enforces": ["disable_tool"], "bundle_parts": CLIENT_PARTS, **enrolment}
+        welcome = self.send("enrol", **enrolment)
         assert welcome.status_code == 200, welcome.text
         self._hold(welcome.json()["state"])
 

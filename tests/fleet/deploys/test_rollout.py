@@ -9,6 +9,8 @@ from fleet.deploys.progress import deploy_rollout
 from fleet.grants.actions import revoke_grant
 from fleet.grants.progress import grant_rollout
 from fleet.grants.queries import grant_log
+from runbooks.alerts.models import Alert
+from runbooks.policy_alerts import raise_policy_alerts
 from tests.support.control import HandRunner
 from tests.support.policy import APPROVER, RESPONDER, deployed, granted, prompts, requested, saved
 from tests.support.waiting import wait_for
@@ -62,6 +64,32 @@ def test_a_runner_that_held_a_before_b_must_confirm_a_again(console):
     assert states(again) == {"r-1": "pending", "r-2": "failed"}
     runner.fetch().confirm()
     assert states(again) == {"r-1": "confirmed", "r-2": "failed"}
+
+
+def test_only_a_host_that_takes_the_bundle_confirms_its_sandbox_limits(console):
+    console.client("plain")
+    console.client("sandboxed", on_bundle=lambda bundle: None)
+    limits = {"isolation": "vm", "resources": {"memory_mib": 128}}
+    deploy = deployed(saved("search", **limits))
+    wait_for(lambda: not deploy_rollout(RESPONDER, deploy).pending)
+    plain, sandboxed = deploy_rollout(RESPONDER, deploy).runners
+    assert (plain.state, plain.unsupported, sandboxed.state) == ("failed", True, "confirmed")
+    assert plain.error == "This runner does not enforce isolation, resources."
+    raise_policy_alerts()
+    assert not Alert.objects.filter(signal="runner_health").exists()
+    confirmed(deployed(saved("shell", egress=["a.example"], prompts=prompts(a="one"), **limits)))
+
+
+def test_a_runner_enforces_only_the_parts_that_all_its_processes_declare(console):
+    deploy = deployed(saved("search", egress=["a.example"]))
+    grant = granted("sandbox", user="u-1", hosts=["b.example"])
+    first = HandRunner(console)
+    second = HandRunner(console, token=first.token, instance="i-2", bundle_parts=["tools", "new"])
+    first.confirm()
+    assert states(deploy) == {"r-1": "pending"}
+    second.confirm()
+    for rollout in (deploy_rollout(RESPONDER, deploy), grant_rollout(RESPONDER, grant)):
+        assert [each.error for each in rollout.runners] == ["This runner does not enforce egress."]
 
 
 def test_a_grant_ends_on_time_with_the_console_down(console, time_machine):

@@ -2,6 +2,8 @@ import pytest
 import requests
 import yaml
 
+from fleet.deploys.actions import roll_back_prompt
+from fleet.deploys.progress import deploy_rollout
 from fleet.runners.models import Lease
 from fleet.runners.queries import list_runners
 from fleet.toggles.actions import lift_toggle
@@ -11,6 +13,7 @@ from ingest.store.interface import Filter
 from runbooks.alerts.models import Alert
 from runbooks.policy_alerts import fold_enforcement, raise_policy_alerts
 from tests.support.control import disable, runner_token, states, toggled, wait_until_confirmed
+from tests.support.policy import RESPONDER, deployed, prompts, saved
 from tests.support.waiting import wait_for
 from trust.actors import SYSTEM
 from trust.scope import EVERYTHING
@@ -98,6 +101,24 @@ def test_opa_is_never_confirmed_for_what_it_cannot_enforce(connect):
         [runner] = rollout(SYSTEM, toggle).runners
         assert (runner.state, runner.unsupported) == ("failed", True)
         assert not toggle.receipts.exists()
+
+
+def test_opa_confirms_only_deploys_of_the_parts_that_it_is_sent(connect):
+    def lacking(deploy):
+        wait_for(lambda: not deploy_rollout(SYSTEM, deploy).pending)
+        [runner] = deploy_rollout(SYSTEM, deploy).runners
+        assert runner.unsupported == (runner.state != "confirmed")
+        return runner.error.removeprefix("This runner does not enforce ")
+
+    connect(lambda text: text.replace("tools,egress", "tools,egress,isolation"))
+    strict = {"isolation": "vm", "when_stale": {"then": "deny_all"}}
+    assert lacking(deployed(saved("search", egress=["a.example"]))) == ""
+    assert lacking(deployed(saved("search", **strict))) == "when_stale, isolation."
+    assert lacking(deployed(saved("shell", **strict))) == ""
+    earlier = deployed(saved(prompts=prompts(triage="one"))).version.label
+    deployed(saved(prompts=prompts(triage="two")))
+    rollback = roll_back_prompt(RESPONDER, fleet="default", prompt="triage", version=earlier)[0]
+    assert lacking(rollback) == "prompts."
 
 
 def test_a_bundle_that_opa_refuses_is_a_failure_with_an_alert(connect):
