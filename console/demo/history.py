@@ -1,6 +1,7 @@
 """The days before the demo started, sent through the real pipeline."""
 
 from collections.abc import Iterator
+from dataclasses import fields
 from datetime import datetime, timedelta
 from random import Random
 from typing import Any
@@ -17,6 +18,7 @@ from console.demo.world import (
     calls_per_second,
     ordinary_call,
 )
+from fleet.toggles.models import Toggle
 from ingest.importing import import_events
 from ingest.queries import page_events
 from ingest.store.interface import Filter
@@ -28,10 +30,8 @@ from trust.actors import DEFAULT_FLEET, SYSTEM, Actor
 LENGTH = timedelta(days=2)
 
 _PIECE = timedelta(hours=1)
-_ENFORCING = State(
-    fleet=DEFAULT_FLEET, revision=0, policy=Policy(label="", bundle=SECOND.bundle), mode="enforce"
-)
-_JUDGED = ("time", "type", "tool", "destination", "role", "endpoint")
+_POLICY = Policy(label="", bundle=SECOND.bundle)
+_JUDGED = {field.name for field in fields(calls.Call)}
 
 
 def missing_pieces(now: datetime) -> list[tuple[datetime, datetime]]:
@@ -42,15 +42,22 @@ def missing_pieces(now: datetime) -> list[tuple[datetime, datetime]]:
     return [(max(start, end - _PIECE), end) for end in ends if end > start]
 
 
-def backfill(start: datetime, end: datetime) -> None:
+def backfill(start: datetime, end: datetime, toggles: list[Toggle]) -> None:
+    """Calls obey the `toggles` that stood meanwhile, or runners would seem not to enforce them."""
     for fleet in (DEFAULT_FLEET, STAGING):
-        lines = msgspec.json.Encoder().encode_lines(_events(fleet, start, end))
+        state = State(
+            fleet=fleet,
+            revision=0,
+            toggles=tuple(each.restriction for each in toggles if each.fleet in ("", fleet)),
+            policy=None if fleet == STAGING else _POLICY,
+            mode="enforce",
+        )
+        lines = msgspec.json.Encoder().encode_lines(_events(state, start, end))
         import_events(Actor("shipper", "demo-history", fleet=fleet), "native", lines)
 
 
-def _events(fleet: str, time: datetime, end: datetime) -> Iterator[dict[str, Any]]:
-    random, is_staging = Random(f"{fleet}/{time}"), fleet == STAGING
-    state = State(fleet=fleet, revision=0) if is_staging else _ENFORCING
+def _events(state: State, time: datetime, end: datetime) -> Iterator[dict[str, Any]]:
+    random, is_staging = Random(f"{state.fleet}/{time}"), state.fleet == STAGING
     share = STAGING_SHARE if is_staging else 1
     while True:
         time += timedelta(seconds=random.expovariate(calls_per_second(time) * share))
@@ -64,8 +71,8 @@ def _events(fleet: str, time: datetime, end: datetime) -> Iterator[dict[str, Any
         event = _decided(state, shared | {"type": "tool_call", "excerpt": call.excerpt}, call)
         yield event
         if event["decision"] == "allow":
-            for kind, fields in call.effects.items():
-                yield _decided(state, shared | {"type": kind} | fields, call)
+            for kind, effect in call.effects.items():
+                yield _decided(state, shared | {"type": kind} | effect, call)
 
 
 def _decided(state: State, event: dict[str, Any], call: Call) -> dict[str, Any]:

@@ -29,13 +29,12 @@ from console.demo.world import (
     ordinary_call,
 )
 from fleet.toggles.actions import lift_toggle
+from fleet.toggles.models import Toggle
 from fleet.toggles.queries import list_toggles
 from runbooks.alerts.actions import resolve
 from runbooks.alerts.models import Alert
 from runbooks.alerts.queries import UNRESOLVED, list_alerts
 from runbooks.leaks.findings import SIGNAL as SECRET_LEAK
-from runbooks.policy_alerts.roles import SIGNAL as ROLE_CHANGE
-from runbooks.policy_alerts.roles import notice_role_changes
 from sandwatch.client import Client
 from sandwatch.policy.decision import Verdict
 from trust import keys
@@ -48,8 +47,9 @@ TICK_SECONDS = 0.05
 def simulate() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     pieces = history.missing_pieces(timezone.now())
+    stood = [toggle for toggle in list_toggles(SYSTEM, in_force=True) if toggle.reaches_runners]
     # The newest hour comes first, so that the detector knows the usual rate before any trouble.
-    _backfill(pieces[:1])
+    _backfill(pieces[:1], stood)
     stage_policy()
     _clear_the_stage()
     with ExitStack() as running:
@@ -57,7 +57,7 @@ def simulate() -> None:
         threads = running.enter_context(ThreadPoolExecutor(len(names)))
         clients = dict(zip(names, threads.map(_connect, map(_token, names), names), strict=True))
         running.callback(lambda: list(threads.map(Client.close, clients.values())))
-        threading.Thread(target=_backfill, args=[pieces[1:]], daemon=True).start()
+        threading.Thread(target=_backfill, args=[pieces[1:], stood], daemon=True).start()
         players = [clients[name] for name in RUNNERS]
         threading.Thread(target=play_break_glass, args=[players], daemon=True).start()
         _make_calls(clients)
@@ -92,18 +92,15 @@ def _clear_the_stage() -> None:
     """Undo an earlier run's response, so that the incident can happen again."""
     for toggle in list_toggles(SYSTEM, in_force=True):
         lift_toggle(SYSTEM, toggle.pk, reason="The demo started again.")
-    notice_role_changes()
     for alert in list_alerts(SYSTEM, status=UNRESOLVED).exclude(signal=SECRET_LEAK):
-        if alert.signal == ROLE_CHANGE:
-            resolution, note = Alert.Resolution.EXPECTED, "One of the demo's accounts."
-        else:
-            resolution, note = Alert.Resolution.INCIDENT, "The demo started again."
-        resolve(SYSTEM, alert.pk, resolution=resolution, note=note)
+        resolve(
+            SYSTEM, alert.pk, resolution=Alert.Resolution.INCIDENT, note="The demo started again."
+        )
 
 
-def _backfill(pieces: list[tuple[datetime, datetime]]) -> None:
+def _backfill(pieces: list[tuple[datetime, datetime]], toggles: list[Toggle]) -> None:
     for start, end in pieces:
-        history.backfill(start, end)
+        history.backfill(start, end, toggles)
 
 
 def _token(runner: str) -> str:

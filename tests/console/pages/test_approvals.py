@@ -157,9 +157,9 @@ def test_another_tenants_grant_is_not_found(signed_in):
     assert not any("u-1" in client.get(path).text for path in ("/break-glass", "/approvals"))
 
 
-def test_a_new_approver_raises_a_notice_that_says_what_to_check(signed_in, person):
+def test_a_new_approver_raises_a_notice_that_says_what_to_check(signed_in):
     client = signed_in("admin")
-    person("approver")
+    client.post("/people", {"name": "approver", "roles": ["approver"]})
     raise_policy_alerts()
     page = client.get(Alert.objects.get(title__contains="account approver").path).text
     assert "the account belongs to someone else" in page
@@ -181,9 +181,9 @@ def test_the_audit_log_tells_of_policy_in_sentences(signed_in):
 @pytest.mark.parametrize(
     ("path", "queries"),
     [
-        ("/policies", 17),
-        ("/policies?show=deploys", 17),
-        ("/policies/fleets/default", 20),
+        ("/policies", 19),
+        ("/policies?show=deploys", 19),
+        ("/policies/fleets/default", 22),
         ("/approvals", 8),
         ("/approvals?show=answered", 5),
         ("/break-glass", 5),

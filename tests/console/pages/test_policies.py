@@ -38,6 +38,15 @@ def test_a_first_bundle_is_drafted_and_only_observed(signed_in, send):
     assert state_of().mode == "enforce"
 
 
+def test_a_deploy_is_pending_until_its_runners_confirm(signed_in, lease):
+    client, deploy = signed_in("viewer"), deployed(saved("search"))
+    runner, badge = lease("r-1"), "</svg>Deployed</span>"
+    assert badge not in client.get(f"/policies/deploys/{deploy.pk}").text
+    runner.confirmed_revision = deploy.revision
+    runner.save()
+    assert badge in client.get(f"/policies/deploys/{deploy.pk}").text
+
+
 def test_a_mistake_is_named_by_line_and_nothing_is_saved(signed_in):
     reply = save(signed_in("responder"), "name: default\r\nowner: me\r\negres: []\r\n")
     assert 'data-line="3"' in reply.text

@@ -25,7 +25,8 @@ TYPED = {
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_each_kind_is_set_from_its_own_fields(signed_in, settings, kind):
+def test_each_kind_is_set_from_its_own_fields(signed_in, settings, lease, kind):
+    lease("r-1")
     runner_token("r-1")
     settings.ROTATION_HOOK_URL, settings.ROTATION_HOOK_SECRET = "http://hook.invalid", new_secret()
     client, spec = signed_in("responder"), KINDS[kind]
