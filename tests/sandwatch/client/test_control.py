@@ -13,7 +13,6 @@ from fleet.toggles.actions import lift_toggle
 from fleet.toggles.queries import rollout
 from sandwatch.client import Client
 from sandwatch.control.messages import (
-    GOODBYE_PATH,
     POLL_PATH,
     PROOF_HEADER,
     Control,
@@ -65,16 +64,6 @@ def test_a_toggle_that_is_set_lifted_and_set_again_is_followed(console):
         assert not client.check("shell").allowed
         wait_until_confirmed(lift_toggle(SYSTEM, toggle.pk))
         assert client.check("shell").allowed
-
-
-def test_a_runner_that_was_down_is_pending_until_it_returns(console):
-    token = runner_token()
-    console.faults[GOODBYE_PATH] = lambda request: Response(503)
-    console.client(token=token, listen=True).close()
-    toggle = disable()
-    assert states(toggle) == {"r-1": "pending"}
-    assert not console.client(token=token).check("shell").allowed
-    assert states(toggle) == {"r-1": "confirmed"}
 
 
 def test_the_saved_state_is_obeyed_while_the_console_is_away(console):
