@@ -119,4 +119,6 @@ def _connect(token: str, runner: str) -> Client:
         token,
         folder=settings.DATA_DIR / "runners" / runner,
         listen=not runner.endswith("4"),
+        # Plays a host that applies the bundle's sandbox limits; here there is no sandbox to limit.
+        on_bundle=lambda *_: None,
     )

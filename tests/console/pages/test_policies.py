@@ -10,6 +10,7 @@ from fleet.bundles.models import Version
 from fleet.deploys.models import Deploy
 from fleet.grants.models import Grant
 from fleet.states.issuing import ensure_fleet
+from sandwatch.control.parts import PARTS
 from tests.support.policy import deployed, prompts, prompts_in, saved, source, state_of, tools_in
 from trust.audit.models import AuditEntry
 
@@ -42,7 +43,7 @@ def test_a_deploy_is_pending_until_its_runners_confirm(signed_in, lease):
     client, deploy = signed_in("viewer"), deployed(saved("search"))
     runner, badge = lease("r-1"), "</svg>Deployed</span>"
     assert badge not in client.get(f"/policies/deploys/{deploy.pk}").text
-    runner.confirmed_revision = deploy.revision
+    runner.confirmed_revision, runner.bundle_parts = deploy.revision, list(PARTS)
     runner.save()
     assert badge in client.get(f"/policies/deploys/{deploy.pk}").text
 
