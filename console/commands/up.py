@@ -66,6 +66,8 @@ def up(
                 children += [Child("demo")] if demo else []
             time.sleep(TICK_SECONDS)
     finally:
+        # The simulated runners say goodbye while there is still a console to hear it.
+        stop([child for child in children if child.role == "demo"])
         stop(children)
     print("Sandwatch has stopped.", file=sys.stderr)
 

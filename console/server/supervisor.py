@@ -49,6 +49,8 @@ class Child:
 
 def stop(children: Sequence[Child]) -> None:
     running = [child.process for child in children if child.process is not None]
+    for child in children:
+        child.process = None
     for process in running:
         process.terminate()
     deadline = time.monotonic() + STOP_SECONDS
