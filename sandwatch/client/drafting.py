@@ -59,6 +59,8 @@ def _field(name: str, value: object) -> object:
         return msgspec.convert(value, datetime, strict=False).astimezone(UTC)
     if _TYPES[name] is str:
         return as_text(value)
+    if name.startswith("bytes_") and "." in (text := as_text(value)):
+        return math.ceil(float(text))  # In `attributes`, a throttle would count it as nothing.
     return msgspec.convert(_Copier().copy(value, ()), _TYPES[name], strict=False)
 
 

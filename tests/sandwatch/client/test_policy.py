@@ -126,6 +126,7 @@ def test_throttles_count_the_last_minute_across_states(start):
     ]
     give(client, toggles=toggles)
     assert [client.check("fetch").reason for _ in range(3)] == ["", "", "calls_throttled"]
+    assert client.check_egress("example.org:443", bytes_out=1000.5).reason == "bytes_throttled"
     sent = [client.check_egress("example.org", bytes_out=size).allowed for size in (60, 60, 40)]
     assert sent == [True, False, True]
     give(client, toggles=[*toggles, DISABLED | {"target": "shell"}])
