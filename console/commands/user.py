@@ -15,14 +15,18 @@ def create(
     name: str,
     role: Annotated[list[Role], typer.Option(help="Repeat it for several roles.")],
     tenant: Annotated[list[str] | None, typer.Option(help="Limit to these tenants.")] = None,
+    automation: Annotated[
+        bool, typer.Option("--automation", help="For a pipeline: it has tokens, and no link.")
+    ] = False,
 ) -> None:
     """Add a person, and print their one-time sign-in link."""
     with opened_install():
         from trust.people.actions import create_user
         from trust.people.sign_in import create_link
 
-        create_user(SYSTEM, name, role, tenants=tenant or None)
-        print(create_link(SYSTEM, name))
+        create_user(SYSTEM, name, role, tenants=tenant or None, automation=automation)
+        if not automation:
+            print(create_link(SYSTEM, name))
 
 
 @app.command()

@@ -11,6 +11,7 @@ import msgspec
 from console.demo.bundles import SECOND
 from console.demo.leaks import leaky_call
 from console.demo.world import (
+    RUNNERS,
     STAGING,
     STAGING_RUNNERS,
     STAGING_SHARE,
@@ -23,13 +24,16 @@ from ingest.importing import import_events
 from ingest.queries import page_events
 from ingest.store.interface import Filter
 from sandwatch.control.state import Policy, State
+from sandwatch.events import Event
 from sandwatch.policy import calls
 from sandwatch.policy.decision import decide
 from trust.actors import DEFAULT_FLEET, SYSTEM, Actor
+from trust.redaction import server_redactor
 
 LENGTH = timedelta(days=2)
 
 _PIECE = timedelta(hours=1)
+_REDACTED_ON_RUNNER = 0.85
 _POLICY = Policy(label="", bundle=SECOND.bundle)
 _JUDGED = {field.name for field in fields(calls.Call)}
 
@@ -63,16 +67,22 @@ def _events(state: State, time: datetime, end: datetime) -> Iterator[dict[str, A
         time += timedelta(seconds=random.expovariate(calls_per_second(time) * share))
         if time >= end:
             return
-        if is_staging:
-            call = ordinary_call(random, time, STAGING_RUNNERS)
-        else:
-            call = leaky_call(random, time) or ordinary_call(random, time)
+        leak = None if is_staging else leaky_call(random, time)
+        call = leak or ordinary_call(random, time, STAGING_RUNNERS if is_staging else RUNNERS)
+        send = _redacted if leak and random.random() < _REDACTED_ON_RUNNER else dict
         shared = {"time": time, "runner": call.runner, "tool": call.tool, **call.context}
         event = _decided(state, shared | {"type": "tool_call", "excerpt": call.excerpt}, call)
-        yield event
+        yield send(event)
         if event["decision"] == "allow":
             for kind, effect in call.effects.items():
-                yield _decided(state, shared | {"type": kind} | effect, call)
+                yield send(_decided(state, shared | {"type": kind} | effect, call))
+
+
+def _redacted(fields: dict[str, Any]) -> dict[str, Any]:
+    """As a client would have sent it."""
+    event = msgspec.convert(fields, Event)
+    server_redactor().redact_event(event, by="runner")
+    return msgspec.structs.asdict(event)
 
 
 def _decided(state: State, event: dict[str, Any], call: Call) -> dict[str, Any]:

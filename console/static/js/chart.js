@@ -1,5 +1,7 @@
 // <time-chart data-chart="…">: draws what console/pages/charts.py describes.
 
+// A count's axis has no tick at 2.5.
+const WHOLE_STEPS = [...Array(16).keys()].flatMap((n) => [1, 2, 5].map((step) => step * 10 ** n));
 const MARK_SPACE = 24;
 const DAY = 86400;
 const ICONS = new URL("../vendor/lucide/icons.svg", import.meta.url);
@@ -144,6 +146,7 @@ class TimeChart extends HTMLElement {
           ...axis,
           size: 46,
           space: 22,
+          ...(isRate ? {} : { incrs: WHOLE_STEPS }),
           grid: { width: 1, stroke: () => this.#colour("line") },
           values: (_, ticks) => ticks.map((value) => (isRate ? percent : compact).format(value)),
         },
