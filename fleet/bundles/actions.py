@@ -15,6 +15,7 @@ from trust.actors import Actor, Right
 from trust.audit.log import record
 from trust.errors import Conflict, Invalid
 from trust.people.models import User
+from trust.people.queries import is_automation
 from trust.redaction import server_redactor
 from trust.text import checked_name, redacted_note
 
@@ -57,7 +58,7 @@ def save_version(
     draft = Version(
         source=_kept_source(source, bundle),
         changelog=redacted_note("changelog", changelog),
-        author=_author(actor, author, commit),
+        author=_author(actor, author, commit, ticket.strip()),
         commit=commit,
         ticket=redacted_note("ticket", ticket),
     )
@@ -108,7 +109,9 @@ def _kept_source(source: str, bundle: Bundle) -> str:
     raise Invalid("The bundle holds something that looks like a secret; take it out.")
 
 
-def _author(actor: Actor, author: str, commit: str) -> str:
+def _author(actor: Actor, author: str, commit: str, ticket: str) -> str:
+    if is_automation(actor) and not (author and commit and ticket):
+        raise Invalid("A push by an automation account gives its author, commit and ticket.")
     if not author:
         if commit or actor.kind != "user":
             raise Invalid("A bundle pushed by automation names the user who wrote it as author.")
@@ -116,5 +119,7 @@ def _author(actor: Actor, author: str, commit: str) -> str:
     # A name that matches no account would bar nobody from approving.
     users = User.objects.filter(name__iexact=checked_name("user", author))
     if user := users.filter(name=author).first() or users.first():
+        if user.automation:
+            raise Invalid(f"{user.name} is an automation account; name the person who wrote it.")
         return user.name
     raise Invalid(f"The author {author} is no user of this console; give their user name.")

@@ -9,6 +9,7 @@ from fleet.bundles.actions import InvalidBundle, save_version
 from fleet.bundles.models import Version
 from fleet.bundles.queries import get_version, list_versions
 from trust.api.views import ActorViewSet, validated
+from trust.errors import Invalid
 
 
 class VersionSerializer(serializers.ModelSerializer[Version]):
@@ -59,6 +60,9 @@ class BundleViewSet(ActorViewSet[Version]):
     def create(self, request: Request) -> Response:
         """Save a bundle's next version. If its newest has this content, the answer is 200."""
         fields = validated(NewVersionSerializer, request.data)
+        # Only in the editor is the sender known to be the writer.
+        if fields.get("ticket") and not fields.get("author"):
+            raise Invalid("A push that gives a ticket names the user who wrote it as author.")
         try:
             version, created = save_version(self.actor, **fields)
         except InvalidBundle as error:

@@ -14,9 +14,8 @@ from fleet.reviews.models import ExceptionRecord
 from fleet.states.issuing import lock_states
 from trust.actors import Actor, Right
 from trust.errors import Conflict, Forbidden, Invalid
+from trust.people.queries import is_person
 from trust.text import redacted_note
-
-_LIVE = (GrantStatus.WAITING, GrantStatus.ACTIVE)
 
 
 def request_grant(
@@ -43,7 +42,7 @@ def request_grant(
     actor.require(
         Right.CHANGE_POLICY if kind == Grant.Kind.DEPLOY else Right.RESPOND, tenant=tenant
     )
-    if actor.kind != "user":
+    if not is_person(actor):
         raise Forbidden("Break-glass is held by a person, who answers for it afterwards.")
     grant = draft_grant(
         Grant(kind=kind, minutes=minutes, fleet=fleet, tenant=tenant, user=user, session=session),
@@ -55,7 +54,7 @@ def request_grant(
         lock_states()
         identity = {name: getattr(grant, name) for name in IDENTITY}
         same = Grant.objects.filter(requested_by=actor.label, **identity).order_by("id").last()
-        if same and same.status in _LIVE:
+        if same and same.live:
             grant = same
         else:
             grant.requested_by, grant.alert_id = actor.label, alert_id
@@ -91,7 +90,7 @@ def revoke_grant(actor: Actor, grant_id: int, *, reason: str = "") -> Grant:
     with transaction.atomic():
         lock_states()
         grant = get_grant(actor, grant_id)
-        if grant.status in _LIVE:
+        if grant.live:
             end_grant(actor, grant, reason)
     return grant
 

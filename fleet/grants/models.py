@@ -89,6 +89,10 @@ class Grant(models.Model):
         return GrantStatus.ACTIVE if now < self.expires_at else GrantStatus.EXPIRED
 
     @property
+    def live(self) -> bool:
+        return self.status in (GrantStatus.WAITING, GrantStatus.ACTIVE)
+
+    @property
     def ends_at(self) -> datetime | None:
         """None unless it has started."""
         return self.started_at and (self.revoked_at or self.expires_at)

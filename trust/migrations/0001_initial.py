@@ -30,6 +30,7 @@ class Migration(migrations.Migration):
                 ("roles", models.JSONField(default=list)),
                 ("tenants", models.JSONField(blank=True, null=True)),
                 ("is_active", models.BooleanField(default=True)),
+                ("automation", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("wrong_passwords", models.PositiveIntegerField(default=0)),
                 ("password_paused_until", models.DateTimeField(blank=True, null=True)),

@@ -10,7 +10,7 @@ from trust.actors import SYSTEM, Actor, Right, Role
 from trust.audit.log import record
 from trust.errors import Conflict, Forbidden, Invalid
 from trust.people.models import User
-from trust.people.queries import get_user
+from trust.people.queries import get_user, is_person
 from trust.text import checked_name, checked_tenants
 
 
@@ -22,21 +22,25 @@ def create_user(
     *,
     tenants: Iterable[str] | None = None,
     password: str | None = None,
+    automation: bool = False,
 ) -> User:
     actor.require(Right.ADMINISTER, tenant="")
     if name.lower() == SYSTEM.name:
         raise Invalid("The name system is kept for the server's own actions.")
     user = User(
         name=checked_name("user", name),
-        roles=_checked_roles(roles),
+        roles=_checked_roles(roles, automation=automation),
+        automation=automation,
         tenants=checked_tenants(tenants),
     )
-    user.set_password(password)
+    user.set_password(None if automation else password)
     try:
         user.save()
     except IntegrityError:
         raise Conflict(f"A user named {name} exists already.") from None
-    record(actor, "user.created", name, roles=user.roles, tenants=user.tenants)
+    record(
+        actor, "user.created", name, roles=user.roles, tenants=user.tenants, automation=automation
+    )
     return user
 
 
@@ -50,7 +54,7 @@ def ensure_admin(actor: Actor, name: str) -> User:
 def set_roles(actor: Actor, name: str, roles: Iterable[str]) -> User:
     actor.require(Right.ADMINISTER, tenant="")
     user = get_user(name)
-    before, user.roles = user.roles, _checked_roles(roles)
+    before, user.roles = user.roles, _checked_roles(roles, automation=user.automation)
     user.save(update_fields=["roles"])
     _require_an_admin_left(actor)
     record(actor, "user.roles_changed", name, before=before, after=user.roles)
@@ -70,7 +74,7 @@ def set_active(actor: Actor, name: str, *, active: bool) -> User:
 
 
 def set_own_password(actor: Actor, password: str) -> User:
-    if actor.kind != "user":
+    if not is_person(actor):
         raise Forbidden("Only a person has a password.")
     user = get_user(actor.name)
     try:
@@ -95,8 +99,10 @@ def _require_an_admin_left(actor: Actor) -> None:
         raise Conflict("That would leave no admin; make another one first.")
 
 
-def _checked_roles(roles: Iterable[str]) -> list[str]:
+def _checked_roles(roles: Iterable[str], *, automation: bool) -> list[str]:
     chosen = set(roles)
     if not chosen or not chosen <= set(Role):
         raise Invalid(f"Give one or more of the roles {', '.join(Role)}.")
+    if automation and chosen & {Role.APPROVER, Role.ADMIN}:
+        raise Invalid("An automation account cannot approve, so it is neither approver nor admin.")
     return [role.value for role in Role if role in chosen]

@@ -20,6 +20,8 @@ class User(AbstractBaseUser):
     # Null stands for every tenant.
     tenants = models.JSONField(null=True, blank=True)
     is_active = models.BooleanField(default=True)
+    # A pipeline's account: it acts only through tokens, and holds no role that approves.
+    automation = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
     wrong_passwords = models.PositiveIntegerField(default=0)
     password_paused_until = models.DateTimeField(null=True, blank=True)

@@ -10,6 +10,14 @@ def get_user(name: str) -> User:
     return user
 
 
+def is_automation(actor: Actor) -> bool:
+    return actor.kind == "user" and User.objects.filter(name=actor.name, automation=True).exists()
+
+
+def is_person(actor: Actor) -> bool:
+    return actor.kind == "user" and not is_automation(actor)
+
+
 def list_users(actor: Actor) -> list[User]:
     actor.require(Right.ADMINISTER, tenant="")
     return list(User.objects.order_by("name"))

@@ -28,6 +28,8 @@ def create_link(actor: Actor, name: str) -> str:
     user = get_user(name)
     if not user.is_active:
         raise Invalid(f"{name} is disabled.")
+    if user.automation:
+        raise Invalid(f"{name} is an automation account, which cannot sign in; give it a token.")
     secret = new_secret("link")
     SignInLink.objects.filter(expires_at__lte=timezone.now()).delete()
     SignInLink.objects.create(
