@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from fleet.bundles.models import Version, bundle_of
 from fleet.bundles.reverting import take_back_with_prompts
 from sandwatch.policy.bundle import Bundle
-from sandwatch.policy.changes import Diff, compare
+from sandwatch.policy.changes import Change, Diff, compare
 from trust.actors import Actor, Right
 from trust.errors import NotFound
 
@@ -49,16 +49,17 @@ def authors(version: Version, base: Version | None) -> set[str]:
     Otherwise a colleague's copy of one's work, or their small edit on top, would be approvable.
     """
     written = list(Version.objects.filter(hash=version.hash))
-    since = base.number if base and base.name == version.name else 0
-    between = Version.objects.filter(name=version.name, number__range=(since, version.number))
+    steps = Version.objects.filter(name=version.name, number__lte=version.number)
+    gained = _gains(base, version.bundle)
     before = None
-    for step in between.order_by("number"):
-        if step.number > since and _still_widens(before, step.bundle, version.bundle):
+    for step in steps.order_by("number"):
+        before = before or Bundle(name=step.name, owner=step.bundle.owner)
+        without = take_back_with_prompts(before, step.bundle, version.bundle)
+        if without != version.bundle and gained - _gains(base, without):
             written.append(step)
         before = step.bundle
     return {name for each in written for name in (each.author, each.pushed_by)}
 
 
-def _still_widens(before: Bundle | None, after: Bundle, current: Bundle) -> bool:
-    before = before or Bundle(name=after.name, owner=after.owner)
-    return take_back_with_prompts(before, after, current) != current
+def _gains(base: Version | None, bundle: Bundle) -> set[Change]:
+    return {change for change in compare(bundle_of(base), bundle).changes if change.widening}

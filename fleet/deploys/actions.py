@@ -105,7 +105,7 @@ def roll_back_prompt(
 def _reverted(done: list[tuple[Deploy, bool]]) -> list[Deploy]:
     if not done:
         raise Conflict(
-            "Nothing that this deploy widened is in force. To reopen what it narrowed, undo it "
-            "while it is the latest, or else deploy the earlier version."
+            "Nothing that this deploy widened can be taken back: it is gone, or a later deploy "
+            "changed it again. Undo the latest deploy, or else deploy the earlier version."
         )
     return [deploy for deploy, _ in done]

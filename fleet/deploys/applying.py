@@ -5,14 +5,16 @@ from dataclasses import asdict
 from django.utils import timezone
 
 from fleet.bundles.actions import derive_version
-from fleet.bundles.models import label_of
+from fleet.bundles.models import bundle_of, label_of
 from fleet.bundles.queries import authors
+from fleet.bundles.reverting import widening_remains
 from fleet.deploys.models import Deploy
 from fleet.deploys.proposals import Proposal
 from fleet.grants.models import Grant
 from fleet.reviews.actions import close_exception, record_exception
 from fleet.reviews.models import ExceptionRecord
 from fleet.states.issuing import ensure_fleet, issue
+from fleet.states.models import Mode
 from trust.actors import Actor
 from trust.audit.log import record
 from trust.errors import Conflict
@@ -72,7 +74,13 @@ def apply(actor: Actor, deploy: Deploy) -> None:
 
 
 def mark_reverted(actor: Actor, deploy: Deploy, by: Deploy) -> None:
-    if deploy.reverted_by_id:
+    """Note that `by` rolled the deploy back. That counts once nothing that it widened remains."""
+    if deploy.version not in (deploy.base_version, by.version):
+        # Promoting a version that is older than a fleet's own is classed as a rollback.
+        kinds = (Deploy.Kind.PROMOTE, Deploy.Kind.ROLLBACK)
+        promotions = Deploy.objects.filter(version=deploy.version, kind__in=kinds)
+        promotions.void(f"Deploy {by.pk} rolled back this version in fleet {by.fleet_id}.")
+    if deploy.reverted_by_id or _leaves_widening(deploy, by):
         return
     deploy.reverted_by = by
     deploy.save(update_fields=["reverted_by"])
@@ -80,6 +88,17 @@ def mark_reverted(actor: Actor, deploy: Deploy, by: Deploy) -> None:
     if deploy.grant_id and not deploy.flagged and exception and exception.open:
         note = f"Reverted by {by.requested_by} in deploy {by.pk}."
         close_exception(actor, exception, ExceptionRecord.Outcome.REVERTED, note)
+
+
+def _leaves_widening(deploy: Deploy, by: Deploy) -> bool:
+    if (deploy.base_mode, deploy.mode, by.mode) == (Mode.ENFORCE, Mode.OBSERVE, Mode.OBSERVE):
+        return True
+    if by.version == deploy.base_version:
+        return False
+    if deploy.version is None or by.version is None:
+        return by.version is None
+    before = bundle_of(deploy.base_version)
+    return widening_remains(before, deploy.version.bundle, by.version.bundle)
 
 
 def record_deploy(actor: Actor, action: str, deploy: Deploy, **details: object) -> None:

@@ -108,13 +108,14 @@ def _step(proposal: Proposal, *, solo: bool = False) -> Step:
 
 
 def _reached(deploy: Deploy, fleets: Sequence[str]) -> list[Deploy]:
-    """The deploy, and in each other fleet the one that last brought the same version."""
+    """The deploy, and in each other fleet the last one since then to bring the same version."""
     if deploy.status != Deploy.Status.APPLIED:
         raise Conflict(f"Deploy {deploy.pk} never took effect: it is {deploy.status}.")
     reached = {deploy.fleet_id: deploy}
     forward = (Deploy.Kind.DEPLOY, Deploy.Kind.PROMOTE)
     if deploy.kind in forward:
-        for other in Deploy.objects.applied().filter(version=deploy.version, kind__in=forward):
+        same = Deploy.objects.applied().filter(version=deploy.version, kind__in=forward)
+        for other in same.filter(applied_at__gte=deploy.applied_at):
             reached.setdefault(other.fleet_id, other)
     if set(fleets) - set(reached):
         raise Invalid(
@@ -143,5 +144,7 @@ def _take_back(actor: Actor, deploy: Deploy) -> Step | None:
     mode = Mode.ENFORCE if stopped_enforcing and bundle else None
     proposal = propose(fleet, Deploy.Kind.TAKE_BACK, content, mode)
     if proposal.changes_nothing:
-        return Step(proposal, done=deploy.reverted_by) if deploy.reverted_by else None
+        # A later deploy may have brought back what the earlier revert removed.
+        stands = deploy.reverted_by == latest_deploy(deploy.fleet_id)
+        return Step(proposal, done=deploy.reverted_by) if stands else None
     return Step(proposal, solo=True, reverts=deploy)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from fleet.bundles.models import Version, bundle_of
 from fleet.deploys.models import Deploy
+from fleet.grants.models import Grant
 from fleet.states.models import Fleet, Mode
 from sandwatch.policy.bundle import Bundle
 from sandwatch.policy.changes import compare
@@ -35,6 +36,8 @@ class Proposal:
     # None for no bundle, and for content that becomes a version only once it is asked for.
     version: Version | None
     mode: str
+    # Those that a waiting or active grant names in this fleet.
+    granted_tools: frozenset[str]
 
     @cached_property
     def changes(self) -> list[Line]:
@@ -42,9 +45,19 @@ class Proposal:
         if self.bundle:
             diff = compare(bundle_of(self.base_version), self.bundle)
             lines += [Line(change.text, change.widening, change.patch) for change in diff.changes]
-        elif self.base_version:
-            lines.append(Line("the fleet has no bundle, so only toggles restrict it", True))
-        return lines
+        return lines + self._lost_safeguards
+
+    @property
+    def _lost_safeguards(self) -> list[Line]:
+        """Widenings that no comparison of two bundles shows."""
+        if self.base_version is None:
+            return []
+        if self.bundle is None:
+            return [Line("the fleet has no bundle, so only toggles restrict it", True)]
+        removed = self.base_version.bundle.tools.keys() - self.bundle.tools.keys()
+        loss = "stays open to a break-glass grant, with no confirmation, budget or isolation"
+        granted = sorted(removed & self.granted_tools)
+        return [Line(f"{tool} {loss} of its own", True) for tool in granted]
 
     @property
     def widening(self) -> bool:
@@ -59,7 +72,7 @@ class Proposal:
         parts = [] if self.mode == self.base_mode else [_MODE_LINES[self.mode].text]
         if self.bundle and self.bundle != bundle_of(self.base_version):
             parts.append(compare(bundle_of(self.base_version), self.bundle).summary)
-        return "; ".join(parts or [line.text for line in self.changes]) or "nothing changes"
+        return "; ".join(parts + [line.text for line in self._lost_safeguards]) or "nothing changes"
 
     @property
     def changes_nothing(self) -> bool:
@@ -83,7 +96,13 @@ def propose(
         bundle=content.bundle if isinstance(content, Version) else content,
         version=content if isinstance(content, Version) else None,
         mode=mode,
+        granted_tools=_granted_tools(fleet),
     )
+
+
+def _granted_tools(fleet: Fleet) -> frozenset[str]:
+    grants = Grant.objects.filter(fleet__in=("", fleet.name), swept=False)
+    return frozenset(tool for grant in grants if grant.live for tool in grant.tools)
 
 
 def propose_version(fleet: Fleet, version: Version | None, mode: str | None) -> Proposal:
@@ -91,13 +110,20 @@ def propose_version(fleet: Fleet, version: Version | None, mode: str | None) -> 
     if version is None or version == fleet.version:
         return propose(fleet, Deploy.Kind.MODE, fleet.version, mode)
     earlier = Deploy.objects.applied().filter(version=version).exclude(kind=Deploy.Kind.MODE)
-    last = earlier.filter(fleet=fleet.name).first()
-    # Returning to what was itself rolled back is going forward again.
-    trusted = last is not None and (last.is_rollback or last.reverted_by_id is None)
-    if trusted and fleet.version and version.pk < fleet.version.pk:
+    if fleet.version and _goes_back(
+        fleet.version, version, earlier.filter(fleet=fleet.name).first()
+    ):
         kind = Deploy.Kind.ROLLBACK
     elif earlier.exclude(fleet=fleet.name).exists():
         kind = Deploy.Kind.PROMOTE
     else:
         kind = Deploy.Kind.DEPLOY
     return propose(fleet, kind, version, mode)
+
+
+def _goes_back(current: Version, version: Version, last: Deploy | None) -> bool:
+    """`last` is the deploy that last brought `version` to the fleet."""
+    if last and not last.is_rollback and last.reverted_by and last.reverted_by.version == current:
+        # Returning to what has just been rolled back is going forward again.
+        return False
+    return version.pk < current.pk and (version.name == current.name or last is not None)

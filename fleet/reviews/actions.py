@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from django.db import transaction
 from django.utils import timezone
 
+from fleet.deploys.models import Deploy
 from fleet.grants.arrival import arrival
 from fleet.grants.models import Grant
 from fleet.reviews.models import ExceptionRecord
@@ -42,7 +43,7 @@ def review_exception(
     """Ratify it or, with `justified=False`, object to it. Either closes it; neither undoes it.
 
     This is also how a grant is reviewed (`grant.exception_id`) and a flagged deploy is ratified
-    (`deploy.exception_id`).
+    (`deploy.exception_id`). A deploy can be reviewed again for as long as it is flagged.
     """
     exception = get_exception(actor, exception_id)
     require_reviewer(actor, exception)
@@ -56,10 +57,12 @@ def review_exception(
         # A rollback closes exceptions too, and does so under this lock.
         lock_states()
         exception.refresh_from_db()
-        if exception.open:
-            close_exception(actor, exception, outcome, note, **seen)
-        elif (exception.reviewed_by, exception.outcome) != (actor.label, outcome):
+        if (exception.reviewed_by, exception.outcome) == (actor.label, outcome):
+            return exception
+        deploy = Deploy.objects.filter(exception=exception).first()
+        if not (exception.open or (deploy and deploy.flagged)):
             raise Conflict(f"{exception.reviewed_by} has reviewed this already.")
+        close_exception(actor, exception, outcome, note, **seen)
     return exception
 
 

@@ -184,3 +184,15 @@ def test_a_person_limited_to_tenants_cannot_even_narrow():
     deployed(saved("search"))
     with pytest.raises(Forbidden):
         requested(saved(), by=acting("admin", tenants=["acme"]))
+
+
+def test_a_later_narrowing_does_not_let_one_approve_ones_own_widening():
+    founder, writer = acting("admin", "founder"), acting("admin", "writer")
+    deployed(saved("search", "fetch", by=founder))
+    saved("search", "mail", "shell", by=writer)
+    on_top = saved("search", "mail", "shell", calls_per_session=1000)
+    deployed(saved("search", "mail"))
+    deploy = requested(on_top)
+    with pytest.raises(Forbidden):
+        approve(deploy, by=writer)
+    assert approve(deploy, by=founder).status == "applied"

@@ -185,3 +185,55 @@ def test_rollback_and_break_glass_work_without_the_event_store(store, monkeypatc
 def test_undo_takes_a_responder_for_every_tenant(actor):
     with pytest.raises(Forbidden):
         undo_deploy(actor, deployed(saved("search")).pk)
+
+
+def test_an_older_version_that_only_another_fleet_ran_is_a_rollback():
+    ensure_fleet("batch")
+    older = deployed(saved("search"), "batch").version
+    deployed(saved("search", "shell"))
+    rollback = requested(older)
+    assert (rollback.kind, undo(rollback)[0].status) == ("rollback", "waiting")
+    assert tools_in() == {"search"}
+
+
+def test_an_older_version_that_was_once_undone_is_a_rollback_from_a_later_one():
+    deployed(saved())
+    older = deployed(saved("search"))
+    undo(older)
+    deployed(saved("search", "shell"))
+    assert undo(requested(older.version))[0].waiting
+
+
+def test_undoing_a_promotion_spares_the_fleet_that_it_came_from():
+    ensure_fleet("batch")
+    [promotion] = promote_deploy(RESPONDER, deployed(saved("search")).pk, fleets=["batch"])
+    approve_deploy(APPROVER, promotion.pk, reason="Reviewed")
+    assert [each.fleet_id for each in undo(promotion)] == ["batch"]
+    assert tools_in() == {"search"}
+
+
+@pytest.mark.parametrize("mode", ["observe", "enforce"])
+def test_a_summary_says_when_a_fleet_is_left_with_no_bundle(mode):
+    [undone] = undo(deployed(saved("search"), mode=mode))
+    assert "no bundle" in undone.summary
+
+
+def test_an_undo_that_was_itself_undone_is_not_given_as_the_answer():
+    deployed(saved("search", "fetch"))
+    narrowing = deployed(saved("search"))
+    undo(undo(narrowing)[0])
+    with pytest.raises(Conflict, match="Nothing"):
+        undo(narrowing)
+    assert tools_in() == {"search"}
+
+
+@pytest.mark.parametrize("revert", [undo_deploy, take_back_deploy])
+def test_reverting_a_deploy_voids_its_waiting_promotions(revert):
+    ensure_fleet("batch")
+    deployed(deployed(saved("search")).version, "batch")
+    origin = deployed(saved("search", "shell"))
+    [promotion] = promote_deploy(RESPONDER, origin.pk, fleets=["batch"])
+    revert(RESPONDER, origin.pk)
+    with pytest.raises(Conflict, match=r"void.*rolled back"):
+        approve_deploy(APPROVER, promotion.pk, reason="Reviewed")
+    assert tools_in("batch") == {"search"}

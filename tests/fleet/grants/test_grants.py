@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from fleet.deploys.actions import undo_deploy
+from fleet.deploys.actions import take_back_deploy, undo_deploy
 from fleet.deploys.queries import get_deploy, list_deploys
 from fleet.grants.actions import approve_grant, revoke_grant
 from fleet.grants.queries import deploy_grant, emergencies, get_grant, grant_log, list_grants
@@ -200,3 +200,45 @@ def test_the_log_has_the_events_that_carry_it_and_the_holders_actions(store, tim
     assert ([event.tenant for event in limited.events], limited.action_count) == (["acme"], 1)
     with pytest.raises(Forbidden):
         grant_log(acting("viewer"), grant)
+
+
+@pytest.mark.parametrize("emergency", [True, False])
+def test_removing_a_tool_that_a_live_grant_names_is_widening(emergency):
+    deployed(saved("search", "shell"))
+    grant = granted(**SHELL, emergency=emergency)
+    granted(**SHELL, fleet="batch")
+    deploy = requested(saved("search"))
+    assert deploy.waiting
+    assert "break-glass" in deploy.summary
+    revoke_grant(APPROVER, grant.pk)
+    assert requested(deploy.version).status == "applied"
+
+
+@pytest.mark.parametrize(
+    ("field", "values", "stays"),
+    [
+        ("isolation", ("vm", "none", "wasm"), True),
+        ("calls_per_session", (10, 100, 1000), True),
+        ("egress", ([], ["a.example.org"], ["*.example.org"]), True),
+        ("egress", ([], ["a.example.org"], ["a.example.org", "b.example.org"]), False),
+    ],
+)
+def test_a_take_back_clears_the_flag_only_if_no_widening_remains(field, values, stays):
+    before, after, later = ({field: value} for value in values)
+    deployed(saved(**before))
+    deploy = requested(saved("shell", **after), grant_id=granted().pk)
+    deployed(saved("shell", **later))
+    take_back_deploy(ADMIN, deploy.pk)
+    assert (tools_in(), bool(flagged())) == (set(), stays)
+
+
+def test_a_deploy_can_be_reviewed_again_while_it_is_flagged():
+    deploy = requested(saved("shell"), grant_id=granted().pk)
+    for _ in range(2):
+        review_exception(APPROVER, deploy.exception_id, note="No need", justified=False)
+    undo_deploy(RESPONDER, deploy.pk)
+    review_exception(APPROVER, deploy.exception_id, note="It is gone")
+    assert flagged() == []
+    assert AuditEntry.objects.filter(action="exception.reviewed").count() == 2
+    with pytest.raises(Conflict):
+        review_exception(ADMIN, deploy.exception_id, note="No", justified=False)
