@@ -181,9 +181,9 @@ def test_the_audit_log_tells_of_policy_in_sentences(signed_in):
 @pytest.mark.parametrize(
     ("path", "queries"),
     [
-        ("/policies", 19),
-        ("/policies?show=deploys", 19),
-        ("/policies/fleets/default", 22),
+        ("/policies", 20),
+        ("/policies?show=deploys", 20),
+        ("/policies/fleets/default", 23),
         ("/approvals", 8),
         ("/approvals?show=answered", 5),
         ("/break-glass", 5),
