@@ -44,9 +44,9 @@ def current_state():
 
 
 def test_the_first_call_already_obeys_the_console(console, monkeypatch, tmp_path):
+    monkeypatch.setenv("SANDWATCH_TOKEN", runner_token())
     toggle = disable(runner="r-1")
     monkeypatch.setenv("SANDWATCH_URL", console.url)
-    monkeypatch.setenv("SANDWATCH_TOKEN", runner_token())
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     with Client(start_timeout=30) as client:
         assert client.check("shell").reason == "tool_disabled"
