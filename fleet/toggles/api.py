@@ -36,7 +36,7 @@ class ProgressSerializer(serializers.Serializer[Progress]):
     when = serializers.DateTimeField(allow_null=True)
     cut = serializers.CharField()
     error = serializers.CharField()
-    unsupported = serializers.BooleanField(help_text="Failed, as it cannot enforce this toggle.")
+    unsupported = serializers.BooleanField(help_text="Failed, as it cannot enforce this change.")
     not_enforcing = serializers.BooleanField(help_text="Failed, as it allowed a forbidden call.")
 
 

@@ -31,12 +31,18 @@ def contain(actor: Actor, alert_id: int, *, target: str = "") -> tuple[Toggle, b
     """
     actor.require(Right.RESPOND)
     alert = get_alert(actor, alert_id, lock=True)
-    if alert.suggested_toggle is None:
+    if (suggested := alert.suggested_toggle) is None:
         raise Conflict("No one toggle would contain this alert; set one on the Toggles page.")
-    if target not in ("", alert.suggested_toggle["target"]):
+    if target not in ("", suggested["target"]):
         raise Conflict("The alert now points to another tool. Nothing was changed; look again.")
     toggle, created = set_toggle(
-        actor, **alert.suggested_toggle, reason=alert.title, alert_id=alert.pk
+        actor,
+        kind=suggested["kind"],
+        target=suggested["target"],
+        fleet=suggested["fleet"],
+        tenant=suggested["tenant"],
+        reason=alert.title,
+        alert_id=alert.pk,
     )
     _take(actor, alert)
     return toggle, created

@@ -58,5 +58,5 @@ def retry_after(headers: Mapping[str, str]) -> timedelta:
 
 def pause_after(attempts: int, asked: timedelta) -> timedelta:
     """`asked` is what the receiver's Retry-After said."""
-    pause = min(FIRST_PAUSE * 2 ** min(attempts - 1, 16), LONGEST_PAUSE) * random.uniform(0.75, 1)
+    pause = min(FIRST_PAUSE * (1 << min(attempts - 1, 16)), LONGEST_PAUSE) * random.uniform(0.75, 1)
     return max(pause, min(asked, LONGEST_RETRY_AFTER))
