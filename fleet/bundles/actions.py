@@ -103,10 +103,10 @@ def add_version(actor: Actor, version: Version, bundle: Bundle) -> Version:
 def _kept_source(source: str, bundle: Bundle) -> str:
     """The server may know more kinds of secret than the reader does, so it looks again."""
     redact = server_redactor().redact_text
-    for text in (source, write_bundle(bundle)):
-        if redact(text)[0] == text:
-            return text
-    raise Invalid("The bundle holds something that looks like a secret; take it out.")
+    # Written out again, a secret loses the YAML escapes that may have hidden it.
+    if any(redact(text)[0] != text for text in (source, write_bundle(bundle))):
+        raise Invalid("The bundle holds something that looks like a secret; take it out.")
+    return source
 
 
 def _author(actor: Actor, author: str, commit: str, ticket: str) -> str:

@@ -13,6 +13,7 @@ from fleet.toggles.drafts import ToggleTerms, draft_toggle
 from fleet.toggles.models import IDENTITY, Rotation, Toggle
 from fleet.toggles.queries import get_toggle
 from fleet.toggles.rotations import finish_rotation, just_rotated, start_rotation
+from ingest.credentials.notes import without_credential
 from trust.actors import SYSTEM, Actor, Right
 from trust.audit.log import record
 from trust.errors import Invalid
@@ -42,6 +43,8 @@ def set_toggle(
     check_aim(actor.scope, toggle)
     toggle.alert_id, toggle.created_by, toggle.expires_at = alert_id, actor.label, expires_at
     toggle.reason = redacted_note("reason", reason)
+    if not toggle.reaches_runners:
+        toggle.reason = without_credential(toggle.reason, toggle.target)
     if not toggle.reason:
         raise Invalid("Give a reason for the toggle.")
     if expires_at and expires_at <= timezone.now():

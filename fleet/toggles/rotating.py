@@ -12,6 +12,7 @@ from fleet.toggles.actions import end_toggle
 from fleet.toggles.hook import Outcome, Status, call_hook
 from fleet.toggles.models import Rotation
 from fleet.toggles.rotations import finish_rotation
+from ingest.credentials.notes import without_credential
 from trust.actors import SYSTEM
 from trust.http.outbound import open_door
 from trust.http.webhooks import pause_after
@@ -43,7 +44,8 @@ async def _call(rotations: Sequence[Rotation]) -> list[Outcome]:
 def _settle(rotation_id: int, outcome: Outcome) -> None:
     lock_states()
     rotation, now = Rotation.objects.select_related("toggle").get(pk=rotation_id), timezone.now()
-    toggle, status, detail = rotation.toggle, outcome.status, outcome.detail
+    toggle, status = rotation.toggle, outcome.status
+    detail = without_credential(outcome.detail, toggle.target)
     # It may have been cancelled during the call, but a revocation is a fact all the same.
     if rotation.status == Status.REVOKED or (toggle.lifted and status != Status.REVOKED):
         return

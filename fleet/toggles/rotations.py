@@ -9,7 +9,7 @@ from fleet.toggles.hook import hook_problem
 from fleet.toggles.models import Rotation, Toggle
 from ingest.credentials.actions import mark_rotating, record_hook_result
 from trust.actors import Actor
-from trust.errors import Conflict, Invalid, NotFound
+from trust.errors import Invalid, NotFound
 
 
 def just_rotated(toggle: Toggle, within: timedelta) -> Toggle | None:
@@ -26,7 +26,7 @@ def start_rotation(actor: Actor, toggle: Toggle) -> None:
         raise Invalid(problem)
     try:
         entry = mark_rotating(actor, toggle.target, note=toggle.reason)
-    except (NotFound, Conflict):
+    except NotFound:
         # Nothing shows that an unseen credential belongs to this person's tenants alone.
         if not actor.scope.covers(""):
             raise

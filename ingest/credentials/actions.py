@@ -8,6 +8,7 @@ from django.views.decorators.debug import sensitive_variables
 from ingest.credentials.entries import Entry
 from ingest.credentials.locking import lock_register
 from ingest.credentials.models import Credential
+from ingest.credentials.notes import spellings, without_credential
 from ingest.credentials.queries import checked_fingerprint, get_entry, list_credentials
 from ingest.queries import page_events
 from ingest.store.interface import Filter
@@ -38,11 +39,9 @@ def set_state(actor: Actor, fingerprint: str, state: str, *, note: str = "") -> 
     actor.require(Right.RESPOND)
     if state not in SETTABLE:
         raise Invalid(f"The state is one of {', '.join(SETTABLE)}.")
-    note = redacted_note("note", note)
+    note = without_credential(redacted_note("note", note), fingerprint)
     lock_register()
-    entry, whole = get_entry(actor, fingerprint), get_entry(SYSTEM, fingerprint)
-    if not all(map(actor.scope.covers, whole.tenants)):
-        raise Forbidden(f"This credential was also seen outside the tenants of {actor.label}.")
+    entry = _own_entry(actor, fingerprint)
     credential, before = entry.credential, entry.credential.state
     if before == State.UNSEEN:
         raise Conflict("This credential has never been seen, so it has no state to change.")
@@ -50,13 +49,21 @@ def set_state(actor: Actor, fingerprint: str, state: str, *, note: str = "") -> 
         credential.enter(state, actor.label, note, actor.scope.as_list())
         credential.save()
         details = {"before": before, "after": state, "note": note}
-        record(actor, "credential.state_set", fingerprint, tenant=whole.sole_tenant, **details)
+        record(actor, "credential.state_set", fingerprint, tenant=entry.sole_tenant, **details)
     return entry
 
 
+@transaction.atomic
 def mark_rotating(actor: Actor, fingerprint: str, *, note: str = "") -> Entry:
-    """For whoever calls a rotation hook, before they write an audit entry of their own."""
-    return set_state(actor, fingerprint, State.ROTATING, note=note)
+    """For whoever calls a rotation hook, before they write an audit entry of their own.
+
+    One that is rotated already, or was never seen, keeps its state.
+    """
+    actor.require(Right.RESPOND)
+    lock_register()
+    entry = _own_entry(actor, fingerprint)
+    is_live = entry.credential.is_live
+    return set_state(actor, fingerprint, State.ROTATING, note=note) if is_live else entry
 
 
 @transaction.atomic
@@ -67,7 +74,7 @@ def record_hook_result(fingerprint: str, *, revoked: bool, detail: str) -> Entry
     lock_register()
     entry = get_entry(SYSTEM, fingerprint)
     credential = entry.credential
-    if revoked and credential.is_live:
+    if revoked and credential.state not in (State.UNSEEN, State.ROTATED):
         credential.enter(State.ROTATED, SYSTEM.label, f"A hook revoked it. {detail}".strip())
     elif credential.state == State.ROTATING:
         credential.enter(State.EXPOSED, SYSTEM.label, f"A hook did not revoke it. {detail}".strip())
@@ -119,6 +126,13 @@ def name_credential(actor: Actor, name: str, *, fingerprint: str = "", value: st
     return entry
 
 
+def _own_entry(actor: Actor, fingerprint: str) -> Entry:
+    entry = get_entry(actor, fingerprint)
+    if not all(map(actor.scope.covers, get_entry(SYSTEM, fingerprint).tenants)):
+        raise Forbidden(f"This credential was also seen outside the tenants of {actor.label}.")
+    return entry
+
+
 def _fingerprints(value: str) -> list[str]:
     """Of the secret that the rules find in it, as in a pasted `NAME=value`, and of the whole."""
     if not 0 < len(value := value.strip()) <= MAX_VALUE_LENGTH:
@@ -127,11 +141,12 @@ def _fingerprints(value: str) -> list[str]:
     found = {each.fingerprint for each in redactor.redact_text(value)[1] if each.fingerprint}
     if len(found) > 1:
         raise Invalid(f"That text holds {len(found)} secrets. Paste one at a time.")
-    return [*found, redactor.fingerprint(value)]
+    return [*found, *map(redactor.fingerprint, spellings(value))]
 
 
 def _checked_name(name: str, fingerprint: str, value: str) -> str:
     is_itself = server_redactor().fingerprint(name) == fingerprint
+    is_itself |= without_credential(name, fingerprint) != name
     if is_itself or (value and value.strip() in name):
         raise Invalid("The name holds the credential itself.")
     name = redacted_note("name", name)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from django.db.models import Model
@@ -47,13 +47,22 @@ def fold_credentials(events: Sequence[StoredEvent]) -> None:
     # Gathered first, so that a flood of repeats costs little while the lock is held.
     gathered: dict[tuple[str, str], _Findings] = defaultdict(list)
     for showing in (_Showing.of(event) for event in events if event.redactions):
+        # Ids and names describe the traffic, and are no part of it.
+        carried = {f.fingerprint for f in showing.event.redactions if _is_traffic(f.field)}
+        stayed = replace(showing, left=False)
         for found in _credentials_in(showing.event):
-            gathered[found.fingerprint, showing.event.tenant].append((showing, found))
+            seen = showing if found.fingerprint in carried else stayed
+            gathered[found.fingerprint, showing.event.tenant].append((seen, found))
     if gathered:
         fold = _Fold({fingerprint for fingerprint, _ in gathered})
         for key, findings in gathered.items():
             fold.add(key, findings)
         fold.save()
+
+
+def _is_traffic(field: str) -> bool:
+    """A sender that does not say where it found a secret gets the worse reading."""
+    return not field or field.startswith(("excerpt", "attributes", "destination", "resource"))
 
 
 def _credentials_in(event: StoredEvent) -> Iterable[Redaction]:
@@ -67,7 +76,10 @@ def _credentials_in(event: StoredEvent) -> Iterable[Redaction]:
 
 def _sighting(findings: _Findings) -> Sighting:
     showings = [showing for showing, _ in findings]
-    locators = (found.locator or found.field.removeprefix("excerpt") for _, found in findings)
+    locators = (
+        found.locator or found.field.removeprefix("excerpt") or showing.event.tool
+        for showing, found in findings
+    )
     return Sighting(
         events=len(showings),
         first_seen_at=min(showing.time for showing in showings),

@@ -3,6 +3,7 @@ import pytest
 from fleet.bundles.actions import InvalidBundle, save_version
 from fleet.bundles.models import Version
 from fleet.bundles.queries import get_version
+from sandwatch.redaction import Redactor
 from tests.support.policy import APPROVER, AUTHOR, acting, deployed, saved, source
 from trust.actors import SYSTEM
 from trust.errors import Conflict, Forbidden, Invalid, NotFound
@@ -54,6 +55,13 @@ def test_secrets_are_kept_neither_from_the_bundle_nor_from_its_changelog():
         save_version(AUTHOR, source=f"# {SECRET}\n{source()}", changelog="Oops")
     version, _ = save_version(AUTHOR, source=source(), changelog=f"For {SECRET}", ticket=SECRET)
     assert SECRET not in f"{refusal.value} {version.changelog} {version.ticket}"
+
+
+def test_a_comment_that_only_the_servers_rules_flag_is_refused_and_not_dropped(monkeypatch):
+    stricter = Redactor(b"k" * 32, personal_data=True)
+    monkeypatch.setattr("fleet.bundles.actions.server_redactor", lambda: stricter)
+    with pytest.raises(Invalid, match="looks like a secret"):
+        save_version(AUTHOR, source=f"# ask on-call@shop.io\n{source()}", changelog="Why")
 
 
 @pytest.mark.parametrize(

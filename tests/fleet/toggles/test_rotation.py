@@ -8,6 +8,7 @@ from standardwebhooks import Webhook
 from fleet.tasks import sweep
 from fleet.toggles.actions import lift_toggle, set_toggle
 from fleet.toggles.models import Rotation, Toggle
+from ingest.credentials.actions import look_up, name_credential, set_state
 from ingest.credentials.models import Credential
 from tests.support.server import serving
 from trust.actors import SYSTEM
@@ -16,6 +17,7 @@ from trust.http.inbound import Response, Route
 from trust.http.router import Router
 from trust.http.webhooks import new_secret
 from trust.models import AuditEntry
+from trust.redaction import server_redactor
 
 FINGERPRINT = "0123456789abcdef"
 ROTATE = {"kind": "rotate_credential", "target": FINGERPRINT, "reason": "Leak", "confirmed": True}
@@ -38,9 +40,9 @@ def hook(transactional_db, store, settings):
         yield hook
 
 
-def leaked(*tenants):
+def leaked(*tenants, fingerprint=FINGERPRINT):
     now = timezone.now()
-    credential = Credential.objects.create(fingerprint=FINGERPRINT, kind="jwt", state="exposed")
+    credential = Credential.objects.create(fingerprint=fingerprint, kind="jwt", state="exposed")
     for tenant in tenants:
         credential.sightings.create(tenant=tenant, first_seen_at=now, last_seen_at=now)
 
@@ -129,3 +131,27 @@ def test_the_click_names_a_wrong_setting(db, settings, name, value):
     setattr(settings, name, value)
     with pytest.raises(Invalid, match=f"SANDWATCH_{name}"):
         set_toggle(SYSTEM, **ROTATE)
+
+
+def test_asking_the_hook_again_does_not_reopen_a_rotated_credential(hook):
+    leaked("acme")
+    set_state(SYSTEM, FINGERPRINT, "rotated")
+    hook.answers = [Response.json({"revoked": False})]
+    set_toggle(SYSTEM, **ROTATE)
+    sweep()
+    assert standing() == ("failed", "rotated")
+
+
+def test_a_bare_password_is_kept_out_of_what_is_written_about_it(hook):
+    password = "marmalade" + "-toast"
+    fingerprint = server_redactor().fingerprint(password)
+    leaked("acme", fingerprint=fingerprint)
+    hook.answers = [Response.json({"revoked": True, "detail": f"Dropped '{password}'."})]
+    set_toggle(SYSTEM, **ROTATE | {"target": fingerprint, "reason": f"Someone pasted {password}"})
+    sweep()
+    set_state(SYSTEM, fingerprint, "exposed", note=f"Still {password}, it seems")
+    with pytest.raises(Invalid, match="holds the credential"):
+        name_credential(SYSTEM, f"db {password}", fingerprint=fingerprint)
+    assert look_up(SYSTEM, f'"{password}"').seen
+    kept = [list(model.objects.values()) for model in (AuditEntry, Credential, Rotation, Toggle)]
+    assert password not in str(kept)

@@ -131,3 +131,8 @@ def test_a_fold_takes_the_same_few_queries_for_many_events(db, django_assert_max
     with django_assert_max_num_queries(10):
         fold_credentials(events)
     assert {(s.events, len(s.sessions)) for s in Sighting.objects.all()} == {(30, 20)}
+
+
+def test_a_credential_used_as_an_id_has_not_left_with_the_traffic(leak):
+    leak(session=token(1), **OUTBOUND)
+    assert [entry(seed).left for seed in (0, 1)] == [True, False]
