@@ -7,7 +7,7 @@ from django.db.models import Q
 from django.urls import reverse
 
 from console.pages.periods import Period
-from console.pages.states import look_of
+from console.pages.policy.states import look_of
 from fleet.deploys.queries import list_deploys
 from fleet.toggles.queries import list_toggles
 from runbooks.alerts.queries import list_alerts

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from django.urls import reverse
 
-from console.pages.approvals import count_waiting
+from console.pages.policy.approvals import count_waiting
 from runbooks.alerts.models import Alert
 from runbooks.alerts.queries import list_alerts
 from trust.actors import Actor, Right

@@ -6,12 +6,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from console.pages.access import page
-from console.pages.approvals import waiting_deploys, waiting_grants
 from console.pages.breakdowns import breakdown
 from console.pages.charts import History
 from console.pages.feed import feed_of
 from console.pages.marks import marks_in
 from console.pages.periods import requested_period
+from console.pages.policy.approvals import waiting_deploys, waiting_grants
 from console.pages.selections import Selection
 from fleet.runners.queries import list_runners
 from fleet.toggles.queries import list_toggles, rollout

@@ -11,7 +11,7 @@ from django.utils.safestring import SafeString
 
 from console.pages.anchors import anchor
 from console.pages.periods import RANGES, Period
-from console.pages.states import look_of
+from console.pages.policy.states import look_of
 
 register = template.Library()
 register.filter("look", look_of)

@@ -2,7 +2,7 @@
 
 from django import template
 
-from console.pages.emergencies import EMERGENCY_MINUTES
+from console.pages.policy.emergencies import EMERGENCY_MINUTES
 from fleet.grants.models import Grant, GrantStatus
 from fleet.toggles.hook import hook_problem
 

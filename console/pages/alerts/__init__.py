@@ -1,0 +1,1 @@
+"""The queue, and one alert's whole trail."""

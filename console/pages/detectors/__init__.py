@@ -1,0 +1,1 @@
+"""What each detector can see, and its settings."""

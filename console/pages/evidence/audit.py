@@ -1,0 +1,115 @@
+"""The audit log, in sentences."""
+
+from dataclasses import dataclass
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+
+from console.pages.access import page
+from console.pages.evidence.audit_policy import POLICY_SENTENCES, POLICY_SUBJECTS
+from console.pages.paging import newest_first
+from trust.actors import Actor
+from trust.audit.models import AuditEntry
+from trust.audit.queries import audit_entries
+
+# By the part of an action before its dot: a label and an icon.
+_SUBJECTS = {
+    "alert": ("Alerts", "bell"),
+    "toggle": ("Toggles", "toggle-right"),
+    "credential": ("Secrets", "shield-check"),
+    "user": ("People", "users"),
+    "token": ("Tokens", "key-round"),
+    "runner": ("Runners", "server"),
+    **POLICY_SUBJECTS,
+}
+# What follows the actor's name. `{}` is the target, and other fields are the entry's details.
+_SENTENCES = {
+    "alert.opened": "opened {}",
+    "alert.escalated": "escalated {}",
+    "alert.acknowledged": "acknowledged {}",
+    "alert.recovered": "saw the signal of {} recover",
+    "alert.relapsed": "saw the signal of {} fire again",
+    "alert.resolved": "resolved {}",
+    "channel.added": "added the channel {}, which calls {host}",
+    "channel.removed": "removed the channel {}",
+    "credential.looked_up": "looked up a value with the fingerprint {}",
+    "credential.named": "named the credential {} “{name}”",
+    "credential.not_revoked": "heard from a hook that the credential {} was not revoked",
+    "credential.reopened": "reopened the credential {}",
+    "credential.revoked": "heard from a hook that the credential {} was revoked",
+    "credential.state_set": "changed the credential {} from {before} to {after}",
+    "credential.unnamed": "took away the name of the credential {}",
+    "events.rescan_started": "began to rescan {}",
+    "events.rescan_stopped": "stopped rescanning {} after {scanned}, having changed {changed}",
+    "events.rescanned": "rescanned {scanned} {} and changed {changed}",
+    "runner.enrolled": "enrolled in fleet {fleet}",
+    "state.adopted": "presented a state of fleet {} that the console had no record of",
+    "toggle.adopted": "brought back the toggle {}",
+    "toggle.lifted": "lifted the toggle {}",
+    "toggle.set": "set the toggle {}",
+    "token.created": "minted a {kind} token for {}",
+    "token.revoked": "revoked a {kind} token of {}",
+    "user.created": "added {} as {roles}",
+    "user.disabled": "disabled {}",
+    "user.enabled": "enabled {}",
+    "user.link_created": "made a sign-in link for {}",
+    "user.password_set": "set their password",
+    "user.roles_changed": "changed the roles of {} from {before} to {after}",
+    "user.signed_in": "signed in by {method}",
+    "user.signed_out": "signed out",
+    **POLICY_SENTENCES,
+}
+_HAVE_PAGES = ("alert", "toggle", "deploy", "grant")
+
+
+@dataclass(frozen=True)
+class Line:
+    entry: AuditEntry
+    icon: str
+    before: str
+    # Empty if the sentence does not name it.
+    target: str
+    after: str
+    url: str
+    details: list[tuple[str, str]]
+
+
+@page()
+def audit(request: HttpRequest, actor: Actor) -> HttpResponse:
+    filters = {name: request.GET.get(name, "").strip() for name in ("actor", "action")}
+    found = newest_first(request, audit_entries(actor, **filters))
+    context = {
+        "lines": [line_of(entry) for entry in found.rows],
+        "next_cursor": found.next_cursor,
+        "subjects": {subject: label for subject, (label, _) in _SUBJECTS.items()},
+        "filters": filters,
+        "refresh_seconds": 5,
+    }
+    return render(request, "pages/evidence/audit.html", context)
+
+
+def line_of(entry: AuditEntry) -> Line:
+    subject, _, verb = entry.action.partition(".")
+    details = {
+        name: ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+        for name, value in entry.details.items()
+        if value not in (None, "")
+    }
+    before, named, after = _SENTENCES.get(entry.action, "").partition("{}")
+    try:
+        before, after = before.format_map(details), after.format_map(details)
+    except KeyError:
+        before = ""
+    if not before:
+        before, named, after = f"{verb} {subject} ".replace("_", " ").lstrip(), "{}", ""
+    has_page = subject in _HAVE_PAGES and details.get("id", "").isdecimal()
+    return Line(
+        entry,
+        icon=_SUBJECTS.get(subject, ("", "scroll-text"))[1],
+        before=before,
+        target=entry.target if named else "",
+        after=after,
+        url=reverse(subject, args=[details["id"]]) if has_page else "",
+        details=list(details.items()),
+    )

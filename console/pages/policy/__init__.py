@@ -1,0 +1,1 @@
+"""What runners may do: bundles, deploys, approvals, toggles and break-glass."""

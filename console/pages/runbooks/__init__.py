@@ -1,0 +1,1 @@
+"""The runbooks, and following one for an alert."""

@@ -1,0 +1,1 @@
+"""What the fleet is doing: denials, egress, secrets, tools, events and runners."""

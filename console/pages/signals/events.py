@@ -1,0 +1,65 @@
+"""The list of events."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+
+from console.pages.access import page
+from console.pages.charts import History
+from console.pages.filtering import filtered_page
+from console.pages.marks import marks_in
+from console.pages.paging import PAGE_SIZE
+from console.pages.selections import Selection
+from ingest.queries import page_events
+from ingest.store.rows import FIELDS
+from sandwatch.events import Redaction, StoredEvent
+from sandwatch.redaction import kind_label
+from trust.actors import Actor
+
+_PROPERTIES = [name for name in StoredEvent.__struct_fields__ if name in set(FIELDS) - {"excerpt"}]
+
+
+@dataclass(frozen=True)
+class EventRow:
+    event: StoredEvent
+    # What a click on one of its values narrows.
+    among: Selection
+
+    @property
+    def subject(self) -> str:
+        return self.event.destination or self.event.tool or self.event.resource
+
+    @property
+    def properties(self) -> list[tuple[str, str, str]]:
+        """Name, value, and the address of events that share it."""
+        values = ((name, getattr(self.event, name)) for name in _PROPERTIES)
+        return [
+            (name, str(value), self.among.having(**{name: str(value)}).url)
+            for name, value in values
+            if value not in ("", None)
+        ]
+
+    @property
+    def attributes(self) -> str:
+        attributes = self.event.attributes
+        return json.dumps(attributes, indent=2, ensure_ascii=False) if attributes else ""
+
+    @property
+    def redactions(self) -> list[tuple[str, Redaction]]:
+        return [(kind_label(redaction.kind), redaction) for redaction in self.event.redactions]
+
+
+@page()
+def events(request: HttpRequest, actor: Actor) -> HttpResponse:
+    def read(selection: Selection) -> dict[str, Any]:
+        cursor = request.GET.get("cursor") or None
+        found = page_events(actor, selection.where, limit=PAGE_SIZE, cursor=cursor)
+        return {
+            "rows": [EventRow(event, selection) for event in found.events],
+            "next_cursor": found.next_cursor,
+            "history": History(selection, marks_in(actor, selection.period)),
+        }
+
+    return filtered_page(request, actor, "pages/signals/events.html", read)

@@ -1,0 +1,14 @@
+from django.urls import path
+
+from console.pages.signals import denies, events, runners, secrets, secrets_credential
+
+urlpatterns = [
+    path("denies", denies.denies, name="denies"),
+    path("events", events.events, name="events"),
+    path("secrets", secrets.secrets, name="secrets"),
+    path("secrets/look-up", secrets.look_up, name="secret-look-up"),
+    path("secrets/name", secrets.name, name="secret-name"),
+    path("secrets/<fingerprint>", secrets_credential.secret, name="secret"),
+    path("secrets/<fingerprint>/state", secrets.set_state, name="secret-state"),
+    path("fleet", runners.fleet, name="fleet"),
+]
