@@ -5,10 +5,14 @@ from celery import shared_task
 from ingest.credentials.folder import fold_credentials
 from ingest.folding import fold_pending
 from ingest.senders import fold_senders
-from runbooks.detection import run_detectors
+from runbooks.alerts.sweeping import sweep_alerts
+from runbooks.causes.containment import contain_automatically
+from runbooks.detection.running import run_detectors
 from runbooks.leaks.alerting import update_alerts
+from runbooks.notifications import chasing, heartbeat
 from runbooks.notifications.delivery import deliver_due
 from runbooks.policy_alerts import fold_enforcement, raise_policy_alerts
+from runbooks.tuning.previewing import run_previews
 
 _folding = threading.Lock()
 
@@ -37,3 +41,24 @@ def watch_policy() -> None:
 @shared_task
 def deliver() -> None:
     deliver_due()
+
+
+@shared_task
+def tend_alerts() -> None:
+    contain_automatically()
+    sweep_alerts()
+
+
+@shared_task
+def chase() -> None:
+    chasing.chase()
+
+
+@shared_task
+def send_heartbeat() -> None:
+    heartbeat.beat()
+
+
+@shared_task
+def preview() -> None:
+    run_previews()

@@ -1,10 +1,10 @@
-from rest_framework.routers import SimpleRouter
+from django.urls import include, path
 
-from runbooks.alerts.api import AlertViewSet
-from runbooks.notifications.api import ChannelViewSet
-
-router = SimpleRouter(trailing_slash=False)
-router.register("alerts", AlertViewSet, basename="api-alert")
-router.register("channels", ChannelViewSet, basename="api-channel")
-
-urlpatterns = router.urls
+urlpatterns = [
+    path("", include("runbooks.alerts.urls")),
+    path("", include("runbooks.causes.urls")),
+    path("", include("runbooks.detection.urls")),
+    path("", include("runbooks.notifications.urls")),
+    path("", include("runbooks.procedures.urls")),
+    path("", include("runbooks.tuning.urls")),
+]

@@ -23,7 +23,9 @@ const LIBRARIES = [
 ];
 
 const ICONS = `
-  activity arrow-right ban bell book-open check chevron-down chevron-right circle-check
+  activity alarm-clock archive arrow-down arrow-up arrow-up-right bell-off book-marked calendar-check
+  circle-help clipboard-list download eye-off git-merge globe link lock message-square pause play radar
+  route send sliders-horizontal square square-check trash-2 user-plus wrench zap arrow-right ban bell book-open check chevron-down chevron-right circle-check
   circle-dashed circle-dot circle-minus circle-user circle-x clock copy eye file-check flag hammer
   hourglass info key-round keyboard layout-dashboard list log-out menu minus monitor moon pencil
   plus rocket scroll-text search server shield-check siren sun ticket toggle-left toggle-right

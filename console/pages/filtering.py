@@ -9,7 +9,8 @@ from django.shortcuts import render
 
 from console.pages.access import Attempt
 from console.pages.feed import feed_of
-from console.pages.selections import NEGATION, Selection
+from console.pages.selections import Selection
+from ingest.detectors.findings import NEGATION
 from ingest.store.rows import FIELDS
 from trust.actors import Actor
 from trust.errors import Invalid

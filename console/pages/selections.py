@@ -9,14 +9,13 @@ from django.urls import reverse
 
 from console.pages import periods
 from console.pages.periods import Period
+from ingest.detectors.findings import NEGATION
 from ingest.filters import parse_filter
 from ingest.queries import aggregate_events
 from ingest.store.interface import Filter, Group, Totals
 from sandwatch.policy.decision import DENY_REASONS
 from trust.actors import Actor
 
-# `not.tool=shell` leaves out what `tool=shell` selects.
-NEGATION = "not."
 TOGGLE_REASONS = sorted(DENY_REASONS.values())
 
 Fields = Mapping[str, Sequence[str]]

@@ -17,6 +17,10 @@ SECONDS_BETWEEN_RUNS = {
     "runbooks.tasks.deliver": 2,
     "runbooks.tasks.fold": 2,
     "runbooks.tasks.watch_policy": 3,
+    "runbooks.tasks.tend_alerts": 3,
+    "runbooks.tasks.preview": 2,
+    "runbooks.tasks.chase": 10,
+    "runbooks.tasks.send_heartbeat": 60,
     "fleet.tasks.sweep": 5,
     "trust.tasks.checkpoint": 60,
 }

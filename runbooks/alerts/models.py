@@ -34,6 +34,9 @@ class Alert(models.Model):
     culprit = models.JSONField(default=dict)
     figures = models.JSONField(default=dict)
 
+    # A `Cause`, by field; null where no change could be the cause.
+    cause = models.JSONField(null=True, blank=True)
+
     # In event time.
     first_seen_at = models.DateTimeField()
     last_seen_at = models.DateTimeField()
@@ -42,6 +45,10 @@ class Alert(models.Model):
     # Since when the signal has been measured as normal; null while it fires or is unknown.
     recovered_at = models.DateTimeField(null=True, blank=True)
     owner = models.CharField(max_length=140, blank=True)
+    snoozed_until = models.DateTimeField(null=True, blank=True)
+    # A silence covers it, so nobody is told of it.
+    silenced = models.BooleanField(default=False)
+    late = models.BooleanField(default=False)
     resolved_at = models.DateTimeField(null=True, blank=True)
     resolution = models.CharField(max_length=16, choices=Resolution, blank=True)
 

@@ -1,7 +1,9 @@
 from collections.abc import Sequence
-from datetime import datetime
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from ingest.detectors.findings import Span
 from runbooks.alerts.models import Alert
@@ -9,6 +11,7 @@ from trust.actors import Actor, Right
 from trust.errors import NotFound
 
 UNRESOLVED = (Alert.Status.OPEN, Alert.Status.ACKNOWLEDGED)
+_LONGEST_BASELINE = timedelta(days=28)
 _HARMLESS = (Alert.Resolution.EXPECTED, Alert.Resolution.FALSE_POSITIVE)
 
 
@@ -30,10 +33,27 @@ def get_alert(actor: Actor, alert_id: int, *, lock: bool = False) -> Alert:
     return alert
 
 
-def incident_spans(key: str, since: datetime) -> list[Span]:
-    """When this signal was in trouble, leaving out what people have called harmless."""
-    alerts = Alert.objects.filter(key=key, last_seen_at__gt=since).exclude(resolution__in=_HARMLESS)
-    return [Span(*times) for times in alerts.values_list("first_seen_at", "last_seen_at")]
+@dataclass(frozen=True)
+class Past:
+    """What a fleet's alerts tell its detectors; `Surroundings` explains each part."""
+
+    since: datetime
+    incidents: dict[str, list[Span]] = field(default_factory=dict)
+    handled_until: dict[str, datetime] = field(default_factory=dict)
+    open_keys: set[str] = field(default_factory=set)
+
+
+def past_findings(fleet: str) -> Past:
+    past = Past(timezone.now() - _LONGEST_BASELINE)
+    for alert in Alert.objects.filter(fleet=fleet, last_seen_at__gt=past.since).order_by("id"):
+        if alert.resolution not in _HARMLESS:
+            span = Span(alert.first_seen_at, alert.last_seen_at)
+            past.incidents.setdefault(alert.key, []).append(span)
+        if alert.resolved_at:
+            past.handled_until[alert.key] = alert.resolved_at
+        else:
+            past.open_keys.add(alert.key)
+    return past
 
 
 def last_resolved_at(key: str) -> datetime | None:

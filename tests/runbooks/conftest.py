@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from django.utils import timezone
 
-from runbooks.detection import run_detectors
+from runbooks.detection.running import run_detectors
 from tests.support.events import stored_event
 
 

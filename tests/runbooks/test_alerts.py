@@ -8,7 +8,7 @@ from ingest.detectors.findings import Finding, Span
 from runbooks.alerts.actions import contain, resolve
 from runbooks.alerts.models import Alert
 from runbooks.alerts.raising import report
-from runbooks.detection import run_detectors
+from runbooks.detection.running import run_detectors
 from trust.actors import SYSTEM
 from trust.audit.models import AuditEntry
 from trust.errors import Conflict

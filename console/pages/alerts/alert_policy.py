@@ -13,7 +13,7 @@ from fleet.deploys.progress import deploy_rollout
 from fleet.deploys.queries import list_deploys
 from fleet.grants.queries import list_grants
 from fleet.runners.queries import list_runners
-from ingest.detectors.deny_rate import SIGNAL as DENY_RATE
+from ingest.detectors.signals.deny_rate import SIGNAL as DENY_RATE
 from runbooks.alerts.models import Alert
 from runbooks.policy_alerts.emergencies import SIGNAL as BREAK_GLASS
 from runbooks.policy_alerts.roles import SIGNAL as ROLE_CHANGE

@@ -9,7 +9,7 @@ from playwright.sync_api import sync_playwright
 from fleet.runners.models import Lease, Runner
 from fleet.states.models import Fleet
 from runbooks.alerts.models import Alert
-from runbooks.detection import run_detectors
+from runbooks.detection.running import run_detectors
 from tests.support.events import stored_event
 from tests.support.programs import find_program
 from tests.support.server import serving

@@ -16,7 +16,8 @@ def failing(error):
 
 
 def test_every_other_page_needs_a_sign_in(client, db):
-    for route in (route for route in urlpatterns if route.name not in PUBLIC):
+    routes = [route for entry in urlpatterns for route in getattr(entry, "url_patterns", [entry])]
+    for route in (route for route in routes if route.name not in PUBLIC):
         path = "/" + "/".join("1" if "<" in p else p for p in str(route.pattern).split("/"))
         replies = [
             reply for reply in (client.get(path), client.post(path)) if reply.status_code != 405

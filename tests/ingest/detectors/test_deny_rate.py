@@ -3,8 +3,9 @@ from random import Random
 
 import pytest
 
-from ingest.detectors.deny_rate import Series, State, active_series, evaluate
 from ingest.detectors.findings import Span
+from ingest.detectors.signals.deny_rate import Series, State, evaluate
+from ingest.detectors.windows import window_at
 from tests.support.events import stored_event
 
 NOW = datetime(2026, 3, 2, 10, 15, 4, tzinfo=UTC)
@@ -34,7 +35,7 @@ def traffic(store):
 
 @pytest.fixture
 def read(store):
-    return lambda series=CALLS, **state: evaluate(store, series, State(**state), NOW)
+    return lambda series=CALLS, **state: evaluate(store, series, State(**state), window_at(NOW))
 
 
 def test_a_spike_is_told_in_a_sentence_with_numbers(traffic, read):
@@ -67,7 +68,7 @@ def test_an_hour_of_chance_never_fires(store):
     random = Random(1)
     decisions = random.choices(["allow", "deny"], [95, 5], k=7200)
     store.write([stored_event(time=ago(random.uniform(0, 60)), decision=d) for d in decisions])
-    readings = [evaluate(store, CALLS, State(), ago(n / 2)) for n in range(119)]
+    readings = [evaluate(store, CALLS, State(), window_at(ago(n / 2))) for n in range(119)]
     assert [reading.finding for reading in readings if reading.finding] == []
 
 
@@ -92,7 +93,8 @@ def test_events_outside_the_window_or_with_no_decision_do_not_count(traffic, rea
 def test_a_busy_source_does_not_hide_a_spike_in_a_quiet_one(traffic, read, store):
     traffic(4, 0, allowed=2000)
     traffic(1, 0, denied=40, source="opa", type="egress", destination="example.org:443")
-    [finding] = filter(None, (read(series).finding for series in active_series(store, NOW)))
+    assert read().finding is None
+    finding = read(Series("default", "egress", "opa")).finding
     assert finding.title.startswith("40 of 40 outbound requests denied")
     assert finding.title.endswith("all are to example.org:443")
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from ingest.detectors import rates
 from ingest.detectors.culprits import find_culprit
-from ingest.detectors.findings import Finding, Span
+from ingest.detectors.findings import Finding, Reading, Span
+from ingest.detectors.interface import Context, Detector, Need
 from ingest.detectors.windows import (
     STEP,
     gaps_between,
     step_after,
-    window_at,
     worst_stretch,
 )
 from ingest.store.interface import EventStore, Filter, Group, Totals
@@ -55,26 +55,28 @@ class State:
     handled_until: datetime | None = None
 
 
-@dataclass(frozen=True)
-class Reading:
-    finding: Finding | None = None
-    # Measurably normal right now, even if the window still holds a spike.
-    calm: bool = False
+def watch(store: EventStore, window: Span, context: Context) -> Iterable[Reading]:
+    where, known = (
+        Filter(window.start, window.end, {"fleet": [context.fleet]}),
+        context.surroundings,
+    )
+    for group in store.aggregate(EVERYTHING, where, group_by=Series._fields):
+        if group.totals.decided:
+            series = Series(*group.key)
+            state = State(
+                known.incidents.get(series.key, ()),
+                known.containment_reasons,
+                known.handled_until.get(series.key),
+            )
+            yield evaluate(store, series, state, window)
 
 
-def active_series(store: EventStore, now: datetime) -> list[Series]:
-    window = window_at(now)
-    groups = store.aggregate(EVERYTHING, Filter(window.start, window.end), group_by=Series._fields)
-    return [Series(*group.key) for group in groups if group.totals.decided]
-
-
-def evaluate(store: EventStore, series: Series, state: State, now: datetime) -> Reading:
-    whole = window_at(now)
+def evaluate(store: EventStore, series: Series, state: State, whole: Span) -> Reading:
     start = (
         max(whole.start, step_after(state.handled_until)) if state.handled_until else whole.start
     )
     if start >= whole.end:
-        return Reading()
+        return Reading(series.key)
     window = Filter(
         start,
         whole.end,
@@ -93,7 +95,8 @@ def evaluate(store: EventStore, series: Series, state: State, now: datetime) -> 
     if not rates.is_spike(totals, limit):
         # A quiet fleet needs the whole window to show anything.
         return Reading(
-            calm=rates.is_calm(recent if recent.decided >= rates.MIN_DENIALS else totals, limit)
+            series.key,
+            calm=rates.is_calm(recent if recent.decided >= rates.MIN_DENIALS else totals, limit),
         )
 
     denials = replace(window, equals={**window.equals, "decision": ["deny"]})
@@ -107,6 +110,9 @@ def evaluate(store: EventStore, series: Series, state: State, now: datetime) -> 
     period = "in 5 minutes" if start == whole.start else "since the last alert"
     finding = Finding(
         signal=SIGNAL,
+        detector=SIGNAL,
+        measure="deny_rate",
+        usual=usual,
         key=series.key,
         severity="page",
         title=f"{totals.denied:,} of {totals.decided:,} {_NOUNS.get(series.type, 'events')} "
@@ -125,7 +131,7 @@ def evaluate(store: EventStore, series: Series, state: State, now: datetime) -> 
             "rate_limit": limit,
         },
     )
-    return Reading(finding, rates.is_calm(recent, limit))
+    return Reading(series.key, finding, rates.is_calm(recent, limit))
 
 
 def _sum(groups: Iterable[Group]) -> Totals:
@@ -136,3 +142,13 @@ def _habit(usual: float | None) -> str:
     if usual is None:
         return "with no usual rate known yet"
     return "usually under 1%" if 0 < usual < 0.01 else f"usually {usual:.0%}"
+
+
+DETECTOR = Detector(
+    name=SIGNAL,
+    signal=SIGNAL,
+    label="Deny rate",
+    summary="The share of denials leaps within five minutes.",
+    needs=[Need(fields=("decision",))],
+    watch=watch,
+)

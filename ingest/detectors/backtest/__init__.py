@@ -1,0 +1,1 @@
+"""Replays a series from a file through the live spike detector."""

@@ -1,0 +1,1 @@
+"""One module for each detector, which it names `DETECTOR`."""

@@ -1,0 +1,1 @@
+"""Which change is behind a finding, and which toggle would stop it."""

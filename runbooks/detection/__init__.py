@@ -1,0 +1,1 @@
+"""Runs the detectors, and says what each can see."""

@@ -1,0 +1,1 @@
+"""The runbooks themselves, and who did which of their steps."""

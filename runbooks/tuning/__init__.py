@@ -1,0 +1,1 @@
+"""What people change about detection: thresholds and rules of their own, with previews."""
