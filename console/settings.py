@@ -69,6 +69,9 @@ REDACTION_PLUGINS: list[str] = env.list("REDACTION_PLUGINS", default=[])
 # Called to revoke a leaked credential, and signed with this Standard Webhooks secret.
 ROTATION_HOOK_URL: str = env.str("ROTATION_HOOK_URL", default="")
 ROTATION_HOOK_SECRET: str = env.str("ROTATION_HOOK_SECRET", default="")
+# The operator's own runbooks, read besides those that are shipped.
+_runbooks_dir = env.str("RUNBOOKS_DIR", default="").strip()
+RUNBOOKS_DIR: Path | None = Path(_runbooks_dir).expanduser().absolute() if _runbooks_dir else None
 
 # Django
 
