@@ -12,6 +12,7 @@ from msgspec.structs import asdict
 
 from ingest.compression import decompress
 from ingest.receipts import Receipt
+from ingest.similarity import similarity_of
 from ingest.sources.interface import BadRecord, Hints, Parsed
 from ingest.sources.registry import source_named
 from sandwatch.events import EVENTS_DROPPED, MAX_REQUEST_BYTES, Event, StoredEvent
@@ -81,6 +82,7 @@ def prepare(
                 sender=actor.label,
                 fleet=fleet,
                 source=upload.source,
+                similarity=similarity_of(event.excerpt) if event.type == "input" else "",
             )
 
 

@@ -4,6 +4,7 @@ import re
 
 from msgspec.structs import replace
 
+from ingest.similarity import similarity_of
 from ingest.store.interface import Revision
 from sandwatch.events import MAX_EVENT_BYTES, REDACTION_FAILED, Redaction, StoredEvent
 from sandwatch.redaction import Redactor
@@ -33,6 +34,7 @@ def revision_of(event: StoredEvent, redactor: Redactor) -> Revision | None:
     if not found and listed == event.redactions:
         return None
     after.id, after.redactions = own_id or after.id, list(dict.fromkeys([*listed, *found]))
+    after.similarity = event.similarity and similarity_of(after.excerpt)
     counted = {entry.fingerprint for entry in listed}
     return Revision(event, after, [entry for entry in found if entry.fingerprint not in counted])
 

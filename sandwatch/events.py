@@ -87,3 +87,13 @@ class StoredEvent(Event, kw_only=True, omit_defaults=True):
     sender: str
     fleet: str
     source: str
+    # For an `input` event: a fingerprint of its excerpt that is alike for alike texts.
+    similarity: str = ""
+
+
+def dropped_by(event: Event) -> int:
+    """How many events this one says that its sender had to drop."""
+    count = event.attributes.get("count")
+    is_report = (event.type, event.reason) == ("other", EVENTS_DROPPED)
+    # A sender's word cannot overflow a column, or the sums over it.
+    return min(count, 2**40) if is_report and type(count) is int and count > 0 else 0

@@ -50,6 +50,24 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Stream",
+            fields=[
+                ("digest", models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ("fleet", models.TextField()),
+                ("runner", models.TextField()),
+                ("boot", models.TextField(blank=True)),
+                ("lowest", models.BigIntegerField(blank=True, null=True)),
+                ("highest", models.BigIntegerField(blank=True, null=True)),
+                ("numbered", models.BigIntegerField(default=0)),
+                ("missing", models.BigIntegerField(default=0)),
+                ("gap_at", models.DateTimeField(blank=True, null=True)),
+                ("skewed_since", models.DateTimeField(blank=True, null=True)),
+                ("first_at", models.DateTimeField()),
+                ("last_at", models.DateTimeField(db_index=True)),
+                ("skew_seconds", models.FloatField(default=0)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Credential",
             fields=[
                 (
@@ -92,6 +110,26 @@ class Migration(migrations.Migration):
                         fields=["id"],
                         name="credential_changed",
                     )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Destination",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("tenant", models.TextField(blank=True)),
+                ("domain", models.CharField(db_index=True, max_length=253)),
+                ("first_seen_at", models.DateTimeField(db_index=True)),
+                ("last_seen_at", models.DateTimeField()),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("tenant", "domain"), name="one_destination")
                 ],
             },
         ),

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from ingest.senders.models import Sender
 from ingest.store.interface import OVERFLOW
-from sandwatch.events import EVENTS_DROPPED, StoredEvent
+from sandwatch.events import StoredEvent, dropped_by
 
 # A shipper may name any runner and tenant. Past this many rows, the rest share one.
 MAX_ROWS_PER_SENDER = 5000
@@ -62,11 +62,5 @@ def _updated(row: Sender, before: Sender | None, events: Sequence[StoredEvent]) 
         row.events, row.dropped = before.events, before.dropped
     row.source, row.first_seen, row.last_seen = events[-1].source, min(times), max(times)
     row.events += len(events)
-    row.dropped = min(row.dropped + sum(map(_dropped, events)), _MAX_DROPPED)
+    row.dropped = min(row.dropped + sum(map(dropped_by, events)), _MAX_DROPPED)
     return row
-
-
-def _dropped(event: StoredEvent) -> int:
-    count = event.attributes.get("count")
-    is_report = (event.type, event.reason) == ("other", EVENTS_DROPPED)
-    return count if is_report and type(count) is int and count > 0 else 0

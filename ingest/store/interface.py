@@ -1,6 +1,6 @@
 """What every engine that holds events can do, in typed queries."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Protocol
@@ -65,6 +65,10 @@ class Group:
     # The bucket's start, a multiple of its width since 1970; None if no buckets were asked for.
     bucket: datetime | None
     totals: Totals
+
+
+def total(groups: Iterable[Group]) -> Totals:
+    return sum((group.totals for group in groups), Totals())
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,8 @@ def to_row(event: StoredEvent) -> Row:
     """Values in the order of ROW_COLUMNS, which begins with the event's identity."""
     texts = [text or "" for text in _texts(event)]
     numbers = [n and min(max(n, -_MAX_INTEGER), _MAX_INTEGER) for n in _numbers(event)]
-    search = "\x1f".join([*filter(None, texts), *_leaves(event.attributes)])
+    # The similarity fingerprint, which is last, would match any search for a few hex digits.
+    search = "\x1f".join([*filter(None, texts[:-1]), *_leaves(event.attributes)])
     if (clean := storable(search)) != search:
         texts[2:] = map(storable, texts[2:])
     return (

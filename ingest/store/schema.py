@@ -12,7 +12,7 @@ _STEPS = (
         "session" {text}, "call" {text}, tenant {text}, project {text}, "user" {text},
         "role" {text}, endpoint {text}, tool {text}, policy {text}, prompt {text}, "grant" {text},
         destination {text}, resource {text}, resource_tenant {text}, sensitivity {text},
-        fleet {text}, source {text},
+        fleet {text}, source {text}, similarity {text},
         seq BIGINT, revision BIGINT, bytes_out BIGINT, bytes_in BIGINT,
         received_at BIGINT NOT NULL, batch BIGINT NOT NULL,
         excerpt {text}, attributes {text}, redactions {text}, redaction {text}, search {text},

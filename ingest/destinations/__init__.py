@@ -1,0 +1,1 @@
+"""When each domain was first reached, for each tenant."""

@@ -1,0 +1,59 @@
+"""Where events went, by registrable domain."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from django.db.models import Min
+
+from ingest.destinations.models import Destination
+from ingest.hosts import Place, domain_of, place_of
+from ingest.queries import aggregate_events
+from ingest.store.interface import OVERFLOW, Filter, Group, Totals, total
+from trust.actors import Actor
+
+Order = Literal["bytes", "requests", "denied", "newest"]
+
+_DOMAINS_PER_QUERY = 500
+
+
+@dataclass(frozen=True)
+class Domain:
+    name: str
+    # As events spell them, the busiest first.
+    destinations: list[str]
+    totals: Totals
+    place: Place | None
+    # Among all that the reader may see, at any time; None until the events are folded.
+    first_seen_at: datetime | None
+
+
+def list_domains(actor: Actor, where: Filter, order: Order = "bytes") -> list[Domain]:
+    by_name: dict[str, list[Group]] = defaultdict(list)
+    groups = aggregate_events(actor, where, group_by=["destination"])
+    for group in sorted(groups, key=lambda group: -group.totals.events):
+        if destination := group.key[0]:
+            by_name[OVERFLOW if destination == OVERFLOW else domain_of(destination)].append(group)
+    firsts = _first_seen(actor, list(by_name))
+    domains = [
+        Domain(name, [g.key[0] for g in own], total(own), place_of(own[0].key[0]), firsts.get(name))
+        for name, own in by_name.items()
+    ]
+    return sorted(domains, key=lambda domain: _rank(domain, order), reverse=True)
+
+
+def _first_seen(actor: Actor, names: list[str]) -> dict[str, datetime]:
+    firsts: dict[str, datetime] = {}
+    for start in range(0, len(names), _DOMAINS_PER_QUERY):
+        some = names[start : start + _DOMAINS_PER_QUERY]
+        rows = Destination.objects.filter(domain__in=some, **actor.scope.lookup())
+        firsts.update(rows.values_list("domain").annotate(Min("first_seen_at")))
+    return firsts
+
+
+def _rank(domain: Domain, order: Order) -> tuple[float, int]:
+    totals, first = domain.totals, domain.first_seen_at
+    newest = first.timestamp() if first else float("inf")
+    values = {"bytes": totals.bytes_out, "denied": totals.denied, "newest": newest}
+    return values.get(order, 0), totals.events
