@@ -1,5 +1,6 @@
 """What detectors return."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -16,12 +17,16 @@ Series = Mapping[str, str | Sequence[str]]
 
 NEGATION = "not."
 MAX_SAMPLES = 6
+_LONGEST_KEY_PART = 64
 
 
 @dataclass(frozen=True)
 class Span:
     start: datetime
     end: datetime
+
+    def overlaps(self, other: "Span") -> bool:
+        return self.start <= other.end and other.start <= self.end
 
 
 @dataclass(frozen=True)
@@ -66,6 +71,8 @@ class Finding:
     samples: Sequence[Sample] = ()
     # Its events arrived, or were looked at, after their window had passed.
     late: bool = False
+    # It tells of new events, to be added to its key's count, and not of a window measured again.
+    adds: bool = False
 
 
 @dataclass(frozen=True)
@@ -84,3 +91,13 @@ def filter_of(series: Series, span: Span) -> Filter:
     equals = {name: v for name, v in listed.items() if not name.startswith(NEGATION)}
     excludes = {name.removeprefix(NEGATION): v for name, v in listed.items() if name not in equals}
     return Filter(span.start, span.end, equals, excludes, text)
+
+
+def key_of(*parts: str) -> str:
+    """A sandbox chooses some parts, so none may be long or pass for two."""
+    return ":".join(
+        part
+        if len(part) <= _LONGEST_KEY_PART and ":" not in part
+        else hashlib.sha256(part.encode(errors="replace")).hexdigest()[:32]
+        for part in parts
+    )

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from typing import Any
 
-from ingest.detectors.findings import Finding, Reading, Span
+from ingest.detectors.findings import Finding, Reading, Series, Span, key_of
 from ingest.detectors.memory import Memory
 from ingest.detectors.runner_facts import RunnerFacts
 from ingest.store.interface import EventStore
@@ -13,10 +14,22 @@ from sandwatch.events import StoredEvent
 
 @dataclass(frozen=True)
 class Need:
-    """Met once events of one of these types (any, if none is named) carry all of these fields."""
+    """Met by an event of one of these types (any, if none is named) that has all these fields."""
 
     types: tuple[str, ...] = ()
+    # Event fields, or else attributes.
     fields: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        events = " or ".join(f"`{name}`" for name in self.types) + " events"
+        having = " and ".join(f"`{name}`" for name in self.fields)
+        return f"{events} with {having}".strip() if having else events.strip()
+
+    def is_met_by(self, event: StoredEvent) -> bool:
+        return (not self.types or event.type in self.types) and all(
+            getattr(event, name, event.attributes.get(name)) not in (None, "")
+            for name in self.fields
+        )
 
 
 @dataclass(frozen=True)
@@ -42,10 +55,12 @@ class Surroundings:
 
     # By finding key. Kept out of baselines, lest an attack teach a detector that it is normal.
     incidents: Mapping[str, Sequence[Span]] = field(default_factory=dict)
+    # The keys whose last alert was resolved as expected, or as a false positive.
+    expected: Collection[str] = ()
     # By finding key, when its last alert was resolved: what came before has been dealt with.
     handled_until: Mapping[str, datetime] = field(default_factory=dict)
-    # The keys of unresolved findings, which need a reading even when they are calm.
-    open_keys: Collection[str] = ()
+    # By key, the series of unresolved findings, which need a reading even when they are calm.
+    open_series: Mapping[str, Series] = field(default_factory=dict)
     # Denials that responders' own toggles cause are containment, not trouble.
     containment_reasons: Collection[str] = ()
     # Oldest first.
@@ -53,14 +68,24 @@ class Surroundings:
     # From the fleet's bundle.
     tool_tags: Mapping[str, Collection[str]] = field(default_factory=dict)
     allowed_hosts: Sequence[str] = ()
-    # None in a replay, since their past is not kept.
+    # None for a window in the past, since their past is not kept.
     runners: Sequence[RunnerFacts] | None = None
+
+    def incidents_under(self, key: str) -> list[Span]:
+        """Of this key, and of the keys that narrow it."""
+        return [
+            span
+            for each, spans in self.incidents.items()
+            if each == key or each.startswith(f"{key}:")
+            for span in spans
+        ]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Context:
     """One detector's view of one fleet."""
 
+    detector: "Detector"
     fleet: str
     # The server's clock, or the replay's.
     now: datetime
@@ -70,6 +95,23 @@ class Context:
     limits: Mapping[str, float]
     memory: Memory
     surroundings: Surroundings = field(default_factory=Surroundings)
+    # The oldest event that has arrived late since the detector last learnt.
+    changed_since: datetime | None = None
+
+    def key(self, *parts: str) -> str:
+        return key_of(self.detector.name, self.fleet, *parts)
+
+    def is_learning(self, time: datetime) -> bool:
+        return time - self.since < self.detector.learning
+
+    def finding(self, *, series: Series, **rest: Any) -> Finding:
+        return Finding(
+            signal=self.detector.signal,
+            detector=self.detector.name,
+            fleet=self.fleet,
+            series={**series, "fleet": self.fleet},
+            **rest,
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,8 +123,8 @@ class Detector:
     # For people: a few words, and a sentence on what it fires on.
     label: str
     summary: str
-    # Without all of these it is blind, and is not run.
-    needs: Sequence[Need]
+    # Until a fleet's events meet it, the detector is blind there.
+    need: Need
     # For so long after `since`, only its fixed limits apply.
     learning: timedelta = timedelta()
     thresholds: Sequence[Threshold] = ()

@@ -1,154 +1,135 @@
-"""A fleet's share of denials leaps, for one event type from one source."""
+"""The share of denials leaps, for one event type from one source."""
 
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from math import sqrt
 
-from ingest.detectors import rates
+from ingest.detectors import wording
 from ingest.detectors.culprits import find_culprit
-from ingest.detectors.findings import Finding, Reading, Span
-from ingest.detectors.interface import Context, Detector, Need
-from ingest.detectors.windows import (
-    STEP,
-    gaps_between,
-    step_after,
-    worst_stretch,
-)
-from ingest.store.interface import EventStore, Filter, Group, Totals
-from trust.scope import EVERYTHING
+from ingest.detectors.denials import Feed, feeds_in
+from ingest.detectors.deny_parts import read_parts
+from ingest.detectors.findings import Reading, Span
+from ingest.detectors.interface import Context, Detector, Need, Threshold
+from ingest.detectors.rates import RateTest, usual_rate
+from ingest.detectors.windows import STEP, WINDOW, unhandled, worst_stretch
+from ingest.store.interface import EventStore, Group, total
 
 SIGNAL = "deny_rate"
-BASELINE = timedelta(hours=24)
 # Recovery is judged on the last minute, so that a responder soon learns whether an action helped.
 RECENT = timedelta(minutes=1)
-
-_NOUNS = {
-    "tool_call": "calls",
-    "egress": "outbound requests",
-    "retrieval": "retrievals",
-    "input": "inputs",
-    "file_access": "file accesses",
-    "syscall": "system calls",
-}
+# Their counts are the `resource_limit` signal.
+_COUNTED_ELSEWHERE = ("syscall", "resource_limit")
 
 
-class Series(NamedTuple):
-    """What is measured apart. Each has an alert of its own, so that no spike hides another."""
-
-    fleet: str
-    type: str
-    source: str
-
-    @property
-    def key(self) -> str:
-        return ":".join((SIGNAL, *self))
-
-
-@dataclass(frozen=True)
-class State:
-    # Kept out of the baseline, lest an attack teach the detector that it is normal.
-    incidents: Sequence[Span] = ()
-    # Denials that responders' own toggles cause are containment, not trouble.
-    ignored_reasons: Collection[str] = ()
-    # When the last alert was resolved: what came before has been dealt with.
-    handled_until: datetime | None = None
-
-
-def watch(store: EventStore, window: Span, context: Context) -> Iterable[Reading]:
-    where, known = (
-        Filter(window.start, window.end, {"fleet": [context.fleet]}),
-        context.surroundings,
-    )
-    for group in store.aggregate(EVERYTHING, where, group_by=Series._fields):
-        if group.totals.decided:
-            series = Series(*group.key)
-            state = State(
-                known.incidents.get(series.key, ()),
-                known.containment_reasons,
-                known.handled_until.get(series.key),
+def watch(store: EventStore, window: Span, context: Context) -> Iterator[Reading]:
+    test, known = RateTest(**context.limits), context.surroundings
+    feeds = {feed.key: (feed, denied) for feed, denied in feeds_in(store, window, context)}
+    for key, series in known.open_series.items():
+        # A feed of denials only is silent when all is well.
+        if feeds and key == context.key(str(series.get("type")), str(series.get("source"))):
+            feeds.setdefault(
+                key, (Feed(store, context, str(series["type"]), str(series["source"])), 0)
             )
-            yield evaluate(store, series, state, window)
+    for key, (feed, denied) in feeds.items():
+        is_open = any(each == key or each.startswith(f"{key}:") for each in known.open_series)
+        if denied >= test.min_denials or is_open:
+            yield from _read(feed, window, test)
 
 
-def evaluate(store: EventStore, series: Series, state: State, whole: Span) -> Reading:
-    start = (
-        max(whole.start, step_after(state.handled_until)) if state.handled_until else whole.start
-    )
-    if start >= whole.end:
-        return Reading(series.key)
-    window = Filter(
-        start,
-        whole.end,
-        equals={name: [value] for name, value in series._asdict().items()},
-        excludes={"reason": sorted(state.ignored_reasons)} if state.ignored_reasons else {},
-    )
-    baseline = _sum(
-        group
-        for part in gaps_between(Span(whole.start - BASELINE, whole.start), state.incidents)
-        for group in store.aggregate(EVERYTHING, replace(window, start=part.start, end=part.end))
-    )
-    limit, usual = rates.rate_limit(baseline), rates.usual_rate(baseline)
-    steps = store.aggregate(EVERYTHING, window, bucket=STEP)
-    totals, recent_start = _sum(steps), max(start, whole.end - RECENT)
-    recent = _sum(step for step in steps if step.bucket and step.bucket >= recent_start)
-    if not rates.is_spike(totals, limit):
+def _read(feed: Feed, whole: Span, test: RateTest) -> Iterator[Reading]:
+    window = unhandled(whole, feed.context.surroundings.handled_until.get(feed.key))
+    steps, spans = feed.read(window, bucket=STEP), feed.baseline_spans(whole)
+    past = feed.read_all(spans)
+    if total([*past, *feed.read(whole)]).allowed:
+        reading = _by_rate(feed, window, steps, past, test)
+        yield reading
+        yield from read_parts(feed, whole, test, explained=bool(reading.finding))
+    elif feed.type not in _COUNTED_ELSEWHERE:
+        yield _by_count(feed, window, steps, feed.read_all(spans, bucket=WINDOW), test)
+
+
+def _by_rate(
+    feed: Feed, window: Span, steps: Sequence[Group], past: Sequence[Group], test: RateTest
+) -> Reading:
+    totals, limit, usual = total(steps), test.limit(total(past)), usual_rate(total(past))
+    latest = Span(max(window.start, window.end - RECENT), window.end)
+    recent = total(step for step in steps if step.bucket and step.bucket >= latest.start)
+    if not test.is_spike(totals, limit):
         # A quiet fleet needs the whole window to show anything.
-        return Reading(
-            series.key,
-            calm=rates.is_calm(recent if recent.decided >= rates.MIN_DENIALS else totals, limit),
-        )
-
-    denials = replace(window, equals={**window.equals, "decision": ["deny"]})
-    culprit = find_culprit(store, denials)
+        judged = recent if recent.decided >= test.min_denials else totals
+        return Reading(feed.key, calm=test.is_calm(judged, limit))
+    culprit = find_culprit(feed.store, feed.denials(window))
     clause = culprit.clause
-    if rates.is_spike(recent, limit):
+    if test.is_spike(recent, limit):
         # When trouble moves on from a disabled tool, the button must follow it.
-        latest = find_culprit(store, replace(denials, start=recent_start))
-        if latest.fields.get("tool") not in (None, culprit.fields.get("tool")):
-            culprit, clause = latest, f"in the last minute {latest.clause}"
-    period = "in 5 minutes" if start == whole.start else "since the last alert"
-    finding = Finding(
-        signal=SIGNAL,
-        detector=SIGNAL,
-        measure="deny_rate",
-        usual=usual,
-        key=series.key,
+        newest = find_culprit(feed.store, feed.denials(latest))
+        if newest.fields.get("tool") not in (None, culprit.fields.get("tool")):
+            culprit, clause = newest, f"in the last minute {newest.clause}"
+    habit = "with no usual rate known yet" if usual is None else f"usually {wording.rate(usual)}"
+    finding = feed.context.finding(
+        key=feed.key,
         severity="page",
-        title=f"{totals.denied:,} of {totals.decided:,} {_NOUNS.get(series.type, 'events')} "
-        f"denied {period}, {_habit(usual)}; {clause}",
-        fleet=series.fleet,
+        title=f"{totals.denied:,} of {totals.decided:,} {wording.events_of(feed.type)} "
+        f"denied {_period(window)}, {habit}; {clause}",
         span=worst_stretch(
             [(s.bucket, s.totals.denied - limit * s.totals.decided) for s in steps if s.bucket]
         ),
         count=totals.denied,
-        series=series._asdict(),
+        series=feed.series,
         culprit=culprit.fields,
-        figures={
-            "denied": totals.denied,
-            "decided": totals.decided,
-            "usual_rate": usual,
-            "rate_limit": limit,
-        },
+        measure="deny_rate",
+        usual=usual,
+        figures={"denied": totals.denied, "decided": totals.decided, "usual_rate": usual},
     )
-    return Reading(series.key, finding, rates.is_calm(recent, limit))
+    return Reading(feed.key, finding, test.is_calm(recent, limit))
 
 
-def _sum(groups: Iterable[Group]) -> Totals:
-    return sum((group.totals for group in groups), Totals())
+def _by_count(
+    feed: Feed, window: Span, steps: Sequence[Group], past: Sequence[Group], test: RateTest
+) -> Reading:
+    """A feed of denials only has no rate. It is held to its busy five minutes."""
+    counts = sorted((group.totals.denied for group in past), reverse=True)
+    busy = counts[len(counts) // 10] if counts else 0
+    denied, limit = total(steps).denied, test.odds_factor * busy + 3 * sqrt(busy)
+    if denied < test.min_denials or denied <= limit:
+        return Reading(feed.key, calm=window.end - window.start == WINDOW)
+    culprit = find_culprit(feed.store, feed.denials(window))
+    habit = f"seldom over {busy:,}" if counts else "with no usual number known yet"
+    finding = feed.context.finding(
+        key=feed.key,
+        severity="page",
+        title=f"{denied:,} {wording.events_of(feed.type)} denied {_period(window)}, {habit}; "
+        f"{culprit.clause}",
+        span=worst_stretch(
+            [(s.bucket, s.totals.denied - limit * (STEP / WINDOW)) for s in steps if s.bucket]
+        ),
+        count=denied,
+        series={**feed.series, "decision": "deny"},
+        culprit=culprit.fields,
+        usual=busy or None,
+        figures={"denied": denied},
+        support=["This feed has reported only denials, so it has a count and no rate."],
+    )
+    return Reading(feed.key, finding)
 
 
-def _habit(usual: float | None) -> str:
-    if usual is None:
-        return "with no usual rate known yet"
-    return "usually under 1%" if 0 < usual < 0.01 else f"usually {usual:.0%}"
+def _period(window: Span) -> str:
+    return "in 5 minutes" if window.end - window.start == WINDOW else "since the last alert"
 
 
 DETECTOR = Detector(
     name=SIGNAL,
     signal=SIGNAL,
     label="Deny rate",
-    summary="The share of denials leaps within five minutes.",
-    needs=[Need(fields=("decision",))],
+    summary="The share of denials leaps, in a fleet or in one reason, role, endpoint or tenant.",
+    need=Need(fields=("decision",)),
+    thresholds=[
+        Threshold("min_denials", "Fewest denials in five minutes", RateTest.min_denials, 5, 1e6),
+        Threshold(
+            "odds_factor", "Times the usual odds of a denial", RateTest.odds_factor, 1.2, 100
+        ),
+        Threshold("min_rise", "Least rise over the usual rate", RateTest.min_rise, 0.001, 0.9),
+        Threshold("fixed_limit", "Highest rate with no history", RateTest.fixed_limit, 0.01, 0.99),
+    ],
     watch=watch,
 )

@@ -1,0 +1,113 @@
+"""A spike within one reason, role, endpoint or tenant, which its feed's total would hide."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from ingest.detectors import wording
+from ingest.detectors.culprits import find_culprit
+from ingest.detectors.denials import Feed
+from ingest.detectors.findings import Finding, Reading, Span
+from ingest.detectors.rates import RateTest, usual_rate
+from ingest.detectors.windows import MINUTE, by_minute, unhandled, worst_stretch
+from ingest.store.interface import OVERFLOW, Group, Totals, total
+
+_PHRASES = {
+    "tenant": "of tenant {} denied",
+    "role": "by role {} denied",
+    "endpoint": "on {} denied",
+    "reason": "denied for the reason {}",
+}
+_FIELDS = tuple(_PHRASES)
+# Many parts are tested at once, and one stubborn session can fill a small one.
+_PAGE_FACTOR = 3
+
+Part = tuple[str, str]
+
+
+def read_parts(feed: Feed, whole: Span, test: RateTest, *, explained: bool) -> Iterator[Reading]:
+    """The worst part, unless the whole feed's spike has `explained` it, and those that are open."""
+    known, window = feed.context.surroundings, by_minute(whole)
+    followed = {
+        (name, str(series[name]))
+        for key, series in known.open_series.items()
+        for name in _FIELDS
+        if key.startswith(f"{feed.key}:{name}:")
+    }
+    if explained and not followed:
+        return
+    groups = feed.read(window, _FIELDS, MINUTE)
+    suspects = set() if explained else _suspects(groups, test)
+    if not (suspects or followed):
+        return
+    past = feed.read_all(feed.baseline_spans(window), _FIELDS)
+    readings = {
+        part: _read(feed, part, window, groups, past, test) for part in sorted(suspects | followed)
+    }
+    yield from (readings[part] for part in followed)
+    new = [reading.finding for reading in readings.values() if reading.finding]
+    if new and not any(readings[part].finding for part in followed):
+        worst = max(new, key=_rank)
+        yield Reading(worst.key, worst)
+
+
+def _rank(finding: Finding) -> tuple[int, bool]:
+    """Among equals the tenant wins, so that its own people see the alert."""
+    return finding.count, bool(finding.tenant)
+
+
+def _suspects(groups: Sequence[Group], test: RateTest) -> set[Part]:
+    denied: dict[Part, int] = defaultdict(int)
+    for group in groups:
+        for part in zip(_FIELDS, group.key, strict=True):
+            denied[part] += group.totals.denied
+    return {p for p, n in denied.items() if n >= test.min_denials and p[1] not in ("", OVERFLOW)}
+
+
+def _totals(groups: Sequence[Group], part: Part) -> Totals:
+    """Allowed events have no reason for denial, so a reason is a share of all that was decided."""
+    name, value = part
+    own = total(group for group in groups if group.key[_FIELDS.index(name)] == value)
+    if name != "reason":
+        return own
+    return Totals(allowed=total(groups).decided - own.denied, denied=own.denied)
+
+
+def _read(
+    feed: Feed,
+    part: Part,
+    window: Span,
+    groups: Sequence[Group],
+    past: Sequence[Group],
+    test: RateTest,
+) -> Reading:
+    context, (name, value) = feed.context, part
+    key = context.key(feed.type, feed.source, name, value)
+    handled = context.surroundings.handled_until
+    for each in (feed.key, key):
+        window = unhandled(window, handled.get(each), MINUTE)
+    minutes = sorted({g.bucket for g in groups if g.bucket and g.bucket >= window.start})
+    steps = {m: _totals([g for g in groups if g.bucket == m], part) for m in minutes}
+    totals, baseline = sum(steps.values(), Totals()), _totals(past, part)
+    usual, limit = usual_rate(baseline), test.limit(baseline)
+    if usual is None:  # A newcomer is held to no more than its feed is.
+        limit = max(limit, test.limit(total(past)))
+    if not test.is_spike(totals, limit):
+        return Reading(key, calm=test.is_calm(totals, limit))
+    culprit = find_culprit(feed.store, feed.denials(window, **{name: value}))
+    habit = "with no usual rate known yet" if usual is None else f"usually {wording.rate(usual)}"
+    finding = context.finding(
+        key=key,
+        severity="page" if totals.denied >= _PAGE_FACTOR * test.min_denials else "ticket",
+        title=f"{totals.denied:,} of {totals.decided:,} {wording.events_of(feed.type)} "
+        f"{_PHRASES[name].format(wording.short(value))} in 5 minutes, {habit}; {culprit.clause}",
+        tenant=value if name == "tenant" else "",
+        span=worst_stretch([(m, t.denied - limit * t.decided) for m, t in steps.items()], MINUTE),
+        count=totals.denied,
+        series={**feed.series, name: value},
+        culprit={**culprit.fields, name: value},
+        # Narrowed to a reason, the events are all denials, and their rate says nothing.
+        measure="events" if name == "reason" else "deny_rate",
+        usual=None if name == "reason" else usual,
+        figures={"denied": totals.denied, "decided": totals.decided, "usual_rate": usual},
+    )
+    return Reading(key, finding)

@@ -1,0 +1,42 @@
+"""How far one mix of tools is from another, and how far is too far."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+# With fewer busy windows than this, nothing is known about how the mix wanders.
+MIN_WINDOWS = 6
+_MOST_TOOLS = 200
+
+Calls = Mapping[str, int]
+
+
+@dataclass
+class Habit:
+    shares: dict[str, float]
+    # The distance of the second-oddest ordinary window. Calls come in sessions, not one by one,
+    # so no formula for chance fits; real windows, made of whole sessions, are the measure.
+    wander: float
+
+
+def habit_of(windows: Sequence[Calls], min_calls: float) -> Habit | None:
+    busy = [calls for calls in windows if sum(calls.values()) >= min_calls]
+    if len(busy) < MIN_WINDOWS:
+        return None
+    every = sum(map(Counter, windows), Counter[str]())
+    shares = {tool: count / every.total() for tool, count in every.most_common(_MOST_TOOLS)}
+    return Habit(shares, sorted(distance(calls, shares) for calls in busy)[-2])
+
+
+def distance(calls: Calls, shares: Mapping[str, float]) -> float:
+    """The share of calls that would have to move to another tool to make the two alike."""
+    return sum(rises(calls, shares).values())
+
+
+def rises(calls: Calls, shares: Mapping[str, float]) -> dict[str, float]:
+    count = sum(calls.values())
+    return {tool: max(n / count - shares.get(tool, 0), 0) for tool, n in calls.items()}
+
+
+def is_shift(calls: Calls, habit: Habit, *, min_shift: float, factor: float) -> bool:
+    return distance(calls, habit.shares) > max(min_shift, factor * habit.wander)

@@ -1,0 +1,55 @@
+"""The words and numbers of findings' sentences."""
+
+from collections.abc import Collection
+from datetime import timedelta
+
+_LONGEST_VALUE = 60
+_MOST_NAMED = 3
+_UNITS = (("d", 86400), ("h", 3600), ("min", 60), ("s", 1))
+_NOUNS = {
+    "tool_call": "calls",
+    "egress": "outbound requests",
+    "retrieval": "retrievals",
+    "input": "inputs",
+    "file_access": "file accesses",
+    "syscall": "system calls",
+}
+
+
+def short(value: str) -> str:
+    """A sandbox's text, on one short line."""
+    text = "".join(char if char.isprintable() else " " for char in value[: _LONGEST_VALUE + 1])
+    return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}…"
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{count:,.0f} {noun}{'' if round(count) == 1 else 's'}"
+
+
+def events_of(event_type: str) -> str:
+    return _NOUNS.get(event_type, "events")
+
+
+def named(noun: str, names: Collection[str]) -> str:
+    """Such as "Runners a, b, c and 4 more"."""
+    listed, more = ", ".join(map(short, sorted(names)[:_MOST_NAMED])), len(names) - _MOST_NAMED
+    label = f"{noun}{'' if len(names) == 1 else 's'} {listed}"
+    return f"{label} and {more:,} more" if more > 0 else label
+
+
+def rate(share: float) -> str:
+    return "under 1%" if 0 < share < 0.01 else f"{share:.0%}"
+
+
+def size(count: float) -> str:
+    """Bytes, in powers of 1,000 as on the charts."""
+    for unit in ("B", "kB", "MB", "GB", "TB"):
+        if count < 999.5:
+            return f"{count:.3g} {unit}"
+        count /= 1000
+    return f"{count:,.0f} PB"
+
+
+def duration(length: timedelta) -> str:
+    seconds = abs(int(length.total_seconds()))
+    return next((f"{seconds // size} {unit}" for unit, size in _UNITS if seconds >= size), "0 s")
