@@ -1,34 +1,42 @@
 import threading
+from collections.abc import Callable
+from functools import wraps
 
 from celery import shared_task
 
-from ingest.credentials.folder import fold_credentials
-from ingest.folding import fold_pending
-from ingest.senders import fold_senders
 from runbooks.alerts.sweeping import sweep_alerts
 from runbooks.causes.containment import contain_automatically
 from runbooks.detection.running import run_detectors
-from runbooks.leaks.alerting import update_alerts
+from runbooks.folding import fold_events
 from runbooks.notifications import chasing, heartbeat
 from runbooks.notifications.delivery import deliver_due
-from runbooks.policy_alerts import fold_enforcement, raise_policy_alerts
+from runbooks.policy_alerts import raise_policy_alerts
 from runbooks.tuning.previewing import run_previews
 
-_folding = threading.Lock()
+
+def alone(task: Callable[[], None]) -> Callable[[], None]:
+    """Runs that overlapped would fill the worker's threads and keep a toggle from writing."""
+    running = threading.Lock()
+
+    @wraps(task)
+    def run() -> None:
+        if running.acquire(blocking=False):
+            try:
+                task()
+            finally:
+                running.release()
+
+    return run
 
 
 @shared_task
+@alone
 def fold() -> None:
-    # Runs that overlapped would take turns at the write lock, and leave no gap for a toggle.
-    if _folding.acquire(blocking=False):
-        try:
-            fold_pending([fold_senders, fold_credentials, fold_enforcement])
-            update_alerts()
-        finally:
-            _folding.release()
+    fold_events()
 
 
 @shared_task
+@alone
 def detect() -> None:
     run_detectors()
 
@@ -44,12 +52,14 @@ def deliver() -> None:
 
 
 @shared_task
+@alone
 def tend_alerts() -> None:
     contain_automatically()
     sweep_alerts()
 
 
 @shared_task
+@alone
 def chase() -> None:
     chasing.chase()
 
@@ -60,5 +70,6 @@ def send_heartbeat() -> None:
 
 
 @shared_task
+@alone
 def preview() -> None:
     run_previews()

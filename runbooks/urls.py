@@ -1,10 +1,18 @@
-from django.urls import include, path
+from rest_framework.routers import SimpleRouter
 
-urlpatterns = [
-    path("", include("runbooks.alerts.urls")),
-    path("", include("runbooks.causes.urls")),
-    path("", include("runbooks.detection.urls")),
-    path("", include("runbooks.notifications.urls")),
-    path("", include("runbooks.procedures.urls")),
-    path("", include("runbooks.tuning.urls")),
-]
+from runbooks.alerts.api import AlertViewSet
+from runbooks.causes.api import ContainmentViewSet
+from runbooks.notifications.api import ChannelViewSet
+from runbooks.silences.api import SilenceViewSet
+from runbooks.tuning.api import DetectorViewSet, PreviewViewSet, RuleViewSet
+
+router = SimpleRouter(trailing_slash=False)
+router.register("alerts", AlertViewSet, basename="api-alert")
+router.register("channels", ChannelViewSet, basename="api-channel")
+router.register("containment", ContainmentViewSet, basename="api-containment")
+router.register("detectors", DetectorViewSet, basename="api-detector")
+router.register("previews", PreviewViewSet, basename="api-preview")
+router.register("rules", RuleViewSet, basename="api-rule")
+router.register("silences", SilenceViewSet, basename="api-silence")
+
+urlpatterns = router.urls

@@ -31,6 +31,8 @@ class Migration(migrations.Migration):
                             ("rollback", "A rollback reopened something"),
                             ("deploy_alone", "A deploy was made under break-glass"),
                             ("break_glass", "Break-glass was used"),
+                            ("auto_containment", "A toggle was set automatically"),
+                            ("detector_disabled", "A detector was switched off"),
                         ],
                         max_length=32,
                     ),
@@ -292,6 +294,25 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Retirement",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("fleet", models.CharField(max_length=128)),
+                ("runner", models.TextField()),
+                ("retired_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("fleet", "runner"), name="one_retirement")
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Runner",

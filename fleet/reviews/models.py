@@ -10,6 +10,8 @@ class ExceptionRecord(models.Model):
         ROLLBACK = "rollback", "A rollback reopened something"
         DEPLOY_ALONE = "deploy_alone", "A deploy was made under break-glass"
         BREAK_GLASS = "break_glass", "Break-glass was used"
+        AUTO_CONTAINMENT = "auto_containment", "A toggle was set automatically"
+        DETECTOR_DISABLED = "detector_disabled", "A detector was switched off"
 
     class Outcome(models.TextChoices):
         RATIFIED = "ratified"
@@ -17,7 +19,7 @@ class ExceptionRecord(models.Model):
         REVERTED = "reverted"
 
     kind = models.CharField(max_length=32, choices=Kind)
-    # The id of the toggle, deploy or grant.
+    # The id of the toggle, deploy or grant, or the name of the detector.
     subject = models.TextField()
     summary = models.TextField()
     tenant = models.CharField(max_length=256, blank=True)

@@ -74,6 +74,20 @@ class Lease(models.Model):
         return ""
 
 
+class Retirement(models.Model):
+    """A person's word that a runner is gone. It holds until the runner is heard from again."""
+
+    fleet = models.CharField(max_length=128)
+    runner = models.TextField()
+    retired_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["fleet", "runner"], name="one_retirement")]
+
+    def __str__(self) -> str:
+        return self.runner
+
+
 class Receipt(models.Model):
     """A runner's word that a toggle, or its lift, took effect. It outlives the runner's row."""
 

@@ -1,14 +1,15 @@
 """Every runner that the console knows of, and how it stands."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
-from fleet.runners.models import LEASE, Breach, Lease, Runner
+from fleet.runners.models import LEASE, Breach, Lease, Retirement, Runner
 from ingest.senders import list_senders
+from ingest.streams.queries import StreamHealth, stream_health
 from sandwatch.control.parts import PARTS
 from trust.actors import Actor, Right
 from trust.scope import Scope
@@ -37,6 +38,8 @@ class RunnerSummary:
     leases: tuple[Lease, ...] = ()
     # It allowed a call against a toggle that it had confirmed, and that is still in force.
     not_enforcing: bool = False
+    # Only `list_runners` fills it in.
+    stream: StreamHealth = field(default_factory=StreamHealth)
 
     @property
     def enforces(self) -> list[str]:
@@ -70,7 +73,11 @@ class RunnerSummary:
 def list_runners(actor: Actor) -> list[RunnerSummary]:
     """By fleet and name."""
     actor.require(Right.VIEW)
-    return runners_serving(actor.scope)
+    streams = stream_health()
+    return [
+        replace(runner, stream=streams.get((runner.fleet, runner.name), runner.stream))
+        for runner in runners_serving(actor.scope)
+    ]
 
 
 def runners_serving(scope: Scope, *, fleet: str = "", name: str = "") -> list[RunnerSummary]:
@@ -97,6 +104,11 @@ def runners_serving(scope: Scope, *, fleet: str = "", name: str = "") -> list[Ru
                 fleet=key[0], name=key[1], status=Status.EVENTS_ONLY, last_seen=sender.last_seen
             )
             runners[key] = replace(known, dropped=known.dropped + sender.dropped)
+    if unenrolled := {key for key, each in runners.items() if each.status == Status.EVENTS_ONLY}:
+        for retired in Retirement.objects.all():
+            key = (retired.fleet, retired.runner)
+            if key in unenrolled and runners[key].last_seen <= retired.retired_at:
+                runners[key] = replace(runners[key], status=Status.DEPARTED)
     return [runners[key] for key in sorted(runners)]
 
 

@@ -1,30 +1,120 @@
 """What responders do with an alert."""
 
+from datetime import datetime, timedelta
+
 from django.db import transaction
 from django.utils import timezone
 
 from fleet.toggles.actions import set_toggle
 from fleet.toggles.models import Toggle
-from runbooks.alerts.history import note_change
+from runbooks.alerts.history import note_change, want_attention
 from runbooks.alerts.models import Alert, TimelineEntry
 from runbooks.alerts.queries import get_alert
+from runbooks.alerts.records import follow_record
+from runbooks.causes.remedies import aim_of
 from trust.actors import Actor, Right
 from trust.errors import Conflict, Invalid
-from trust.text import redacted_note
+from trust.people.queries import get_user
+from trust.text import checked_name, redacted_note
 
 RESOLUTIONS = [choice for choice in Alert.Resolution if choice != Alert.Resolution.RECOVERED]
+LONGEST_SNOOZE = timedelta(days=7)
+
+_Kind = TimelineEntry.Kind
 
 
 @transaction.atomic
 def acknowledge(actor: Actor, alert_id: int) -> Alert:
     actor.require(Right.RESPOND)
     alert = get_alert(actor, alert_id, lock=True)
-    _take(actor, alert)
+    take(actor, alert)
     return alert
 
 
 @transaction.atomic
-def contain(actor: Actor, alert_id: int, *, target: str = "") -> tuple[Toggle, bool]:
+def assign(actor: Actor, alert_id: int, *, owner: str) -> Alert:
+    """It stays unacknowledged until someone says that they are on it. "" takes the owner away."""
+    alert = _unresolved(actor, alert_id)
+    if owner:
+        user = get_user(checked_name("user", owner))
+        if not (
+            user.is_active
+            and user.actor.may(Right.RESPOND)
+            and user.actor.scope.covers(alert.tenant)
+        ):
+            raise Invalid(f"{owner} cannot respond to alert {alert_id}.")
+    if owner != alert.owner:
+        alert.owner = owner
+        note_change(actor, alert, _Kind.ASSIGNED, f"To {owner or 'nobody'}")
+    return alert
+
+
+@transaction.atomic
+def add_note(actor: Actor, alert_id: int, *, note: str) -> Alert:
+    actor.require(Right.RESPOND)
+    if not (note := redacted_note("note", note)):
+        raise Invalid("The note is empty.")
+    alert = get_alert(actor, alert_id, lock=True)
+    note_change(actor, alert, _Kind.NOTED, note)
+    return alert
+
+
+@transaction.atomic
+def snooze(actor: Actor, alert_id: int, *, until: datetime) -> Alert:
+    """Nobody is told of it until then, unless it gets worse."""
+    alert = _unresolved(actor, alert_id)
+    if not timedelta() < until - timezone.now() <= LONGEST_SNOOZE:
+        raise Invalid(f"A snooze ends in the future, within {LONGEST_SNOOZE.days} days.")
+    take(actor, alert)
+    alert.snoozed_until = until
+    note_change(actor, alert, _Kind.SNOOZED, f"Until {until:%Y-%m-%d %H:%M %Z}")
+    return alert
+
+
+@transaction.atomic
+def escalate(actor: Actor, alert_id: int, *, reason: str, note: str = "") -> Alert:
+    """Make it a page, and tell every channel that routes it, without waiting."""
+    if reason not in Alert.Escalation.values:
+        raise Invalid(f"The reason is one of {', '.join(Alert.Escalation.values)}.")
+    note = redacted_note("note", note)
+    alert = _unresolved(actor, alert_id)
+    alert.severity, alert.escalation, alert.silenced = Alert.Severity.PAGE, reason, False
+    want_attention(alert)
+    text = ": ".join(filter(None, [alert.get_escalation_display(), note]))
+    note_change(actor, alert, _Kind.ESCALATED, text, reason=reason)
+    return alert
+
+
+@transaction.atomic
+def merge(actor: Actor, alert_id: int, *, into: int) -> Alert:
+    """Move its findings to another alert, and resolve it as a duplicate."""
+    if alert_id == into:
+        raise Invalid("An alert cannot be merged into itself.")
+    locked = {pk: _unresolved(actor, pk) for pk in sorted((alert_id, into))}
+    alert, kept = locked[alert_id], locked[into]
+    if alert.tenant != kept.tenant:
+        actor.require(Right.RESPOND, tenant="")
+        kept.tenant = ""
+    if alert.fleet != kept.fleet:
+        kept.fleet = ""
+    alert.merged_into, findings, before = kept, list(alert.findings.all()), kept.severity
+    alert.findings.update(alert=kept)
+    _close(actor, alert, Alert.Resolution.DUPLICATE, f"Merged into alert {kept.pk}")
+    for finding in findings:
+        follow_record(kept, finding)
+    kept.severity = min(kept.severity, alert.severity)
+    kept.recovered_at = kept.recovered_at and alert.recovered_at
+    if kept.severity != before:
+        want_attention(kept)
+        note_change(actor, kept, _Kind.ESCALATED, alert.title)
+    note_change(actor, kept, _Kind.MERGED, f"Alert {alert.pk}: {alert.title}")
+    return alert
+
+
+@transaction.atomic
+def contain(
+    actor: Actor, alert_id: int, *, target: str = "", confirmed: bool = False
+) -> tuple[Toggle, bool]:
     """Set the suggested toggle, with the alert as its reason. Whoever acts has acknowledged.
 
     `target` is what the actor was shown: the suggestion can change while an alert is read.
@@ -33,19 +123,13 @@ def contain(actor: Actor, alert_id: int, *, target: str = "") -> tuple[Toggle, b
     alert = get_alert(actor, alert_id, lock=True)
     if (suggested := alert.suggested_toggle) is None:
         raise Conflict("No one toggle would contain this alert; set one on the Toggles page.")
-    if target not in ("", suggested["target"]):
-        raise Conflict("The alert now points to another tool. Nothing was changed; look again.")
-    toggle, created = set_toggle(
-        actor,
-        kind=suggested["kind"],
-        target=suggested["target"],
-        fleet=suggested["fleet"],
-        tenant=suggested["tenant"],
-        reason=alert.title,
-        alert_id=alert.pk,
+    if target not in ("", aim_of(suggested)):
+        raise Conflict("The alert now points to another target. Nothing was changed; look again.")
+    outcome = set_toggle(
+        actor, reason=alert.title, alert_id=alert.pk, confirmed=confirmed, **suggested
     )
-    _take(actor, alert)
-    return toggle, created
+    take(actor, alert)
+    return outcome
 
 
 @transaction.atomic
@@ -57,17 +141,32 @@ def resolve(actor: Actor, alert_id: int, *, resolution: str, note: str = "") -> 
         raise Invalid(f"The resolution is one of {', '.join(RESOLUTIONS)}.")
     note = redacted_note("note", note)
     alert = get_alert(actor, alert_id, lock=True)
-    if alert.status != Alert.Status.RESOLVED:
-        alert.status, alert.resolution = Alert.Status.RESOLVED, resolution
-        alert.resolved_at = timezone.now()
-        alert.save()
-        text = ": ".join(filter(None, [alert.get_resolution_display(), note]))
-        note_change(actor, alert, TimelineEntry.Kind.RESOLVED, text)
+    # What resolved itself still lacks a person's verdict, which baselines and reviews need.
+    if alert.resolution in ("", Alert.Resolution.RECOVERED) and alert.resolution != resolution:
+        _close(actor, alert, resolution, note)
     return alert
 
 
-def _take(actor: Actor, alert: Alert) -> None:
+def take(actor: Actor, alert: Alert) -> None:
+    """Acknowledge a locked alert, if it is open."""
     if alert.status == Alert.Status.OPEN:
         alert.status, alert.owner = Alert.Status.ACKNOWLEDGED, actor.label
-        alert.save()
-        note_change(actor, alert, TimelineEntry.Kind.ACKNOWLEDGED)
+        alert.acknowledged_at = alert.acknowledged_at or timezone.now()
+        note_change(actor, alert, _Kind.ACKNOWLEDGED)
+
+
+def _close(actor: Actor, alert: Alert, resolution: str, note: str) -> None:
+    kind = _Kind.NOTED if alert.resolved_at else _Kind.RESOLVED
+    alert.status, alert.resolution, alert.snoozed_until = Alert.Status.RESOLVED, resolution, None
+    alert.resolved_at = alert.resolved_at or timezone.now()
+    alert.findings.update(open=False)
+    text = ": ".join(filter(None, [alert.get_resolution_display(), note]))
+    note_change(actor, alert, kind, text, resolution=resolution)
+
+
+def _unresolved(actor: Actor, alert_id: int) -> Alert:
+    actor.require(Right.RESPOND)
+    alert = get_alert(actor, alert_id, lock=True)
+    if alert.resolved_at:
+        raise Conflict(f"Alert {alert_id} is resolved already.")
+    return alert

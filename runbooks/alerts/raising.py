@@ -1,92 +1,101 @@
-"""What detectors do to alerts. Each step is safe to repeat, and to run in two workers at once."""
+"""What findings do to alerts. Each step is safe to repeat, and to run in two workers at once."""
 
-from datetime import timedelta
-from typing import Any
-
-from django.db import transaction
-from django.utils import timezone
+from django.db import IntegrityError, transaction
 
 from ingest.detectors.findings import Finding
-from runbooks.alerts.actions import resolve
-from runbooks.alerts.history import note_change
-from runbooks.alerts.models import Alert, TimelineEntry
-from runbooks.alerts.queries import UNRESOLVED, last_resolved_at
-from trust.actors import SYSTEM
+from ingest.detectors.windows import WINDOW
+from runbooks.alerts.history import note_change, want_attention
+from runbooks.alerts.joining import related_alert
+from runbooks.alerts.models import Alert, FindingRecord, JoiningLock, TimelineEntry
+from runbooks.alerts.records import add_finding, follow_record, new_alert, new_record
+from runbooks.causes.assessment import Assessment
+from runbooks.silences.queries import is_silenced
+from trust.actors import SYSTEM, Actor
 
-# A signal that returns sooner than this is still the same alert.
-QUIET_PERIOD = timedelta(minutes=15)
+# Further tickets are counted in the alert's last finding of their detector.
+MAX_FINDINGS = 50
+
+_Kind = TimelineEntry.Kind
 
 
 @transaction.atomic
-def report(finding: Finding) -> None:
-    """Open an alert for the finding, or add it to the one that is open."""
-    unresolved = Alert.objects.select_for_update().filter(status__in=UNRESOLVED)
-    alert = unresolved.filter(key=finding.key).first()
-    if alert is not None:
-        _merge(alert, finding)
-        return
-    # Someone may have resolved this very incident while the detector was measuring it.
-    if (resolved_at := last_resolved_at(finding.key)) and finding.span.start < resolved_at:
-        return
-    alert, created = unresolved.get_or_create(key=finding.key, defaults=_new_alert(finding))
-    if created:
-        note_change(SYSTEM, alert, TimelineEntry.Kind.OPENED, alert.title)
+def report(finding: Finding, assessment: Assessment | None = None) -> None:
+    """Add the finding to the alert that has its key, or to a related one, or open an alert."""
+    if finding.detector:
+        JoiningLock.objects.select_for_update().get_or_create(pk=1)
+    if locked := locked_record(finding.key):
+        add_finding(locked[1], finding, assessment)
+        _update(*locked)
+    elif not is_handled(finding):
+        record = new_record(finding, assessment)
+        if alert := related_alert(record) if finding.detector else None:
+            _join(alert, record)
+        else:
+            open_for(SYSTEM, record)
 
 
-def track_recovery(key: str, *, firing: bool, calm: bool) -> None:
-    """Follow an open alert's signal. One that is neither firing nor calm changes nothing."""
-    unresolved = Alert.objects.filter(key=key, status__in=UNRESOLVED)
-    if not unresolved.exists():
-        return
-    with transaction.atomic():
-        alert, now = unresolved.select_for_update().first(), timezone.now()
-        if alert is None:
-            return
-        if not calm:
-            if firing and alert.recovered_at and alert.last_seen_at > alert.recovered_at:
-                alert.recovered_at = None
-                alert.save()
-                note_change(SYSTEM, alert, TimelineEntry.Kind.RELAPSED, alert.title)
-        elif alert.recovered_at is None:
-            alert.recovered_at = now
+def is_handled(finding: Finding) -> bool:
+    """Someone may have resolved this very incident while a detector was measuring it."""
+    dealt_with = FindingRecord.objects.filter(
+        key=finding.key,
+        alert__resolved_at__gt=finding.span.start,
+        first_seen_at__lte=finding.span.end + WINDOW,
+    )
+    return not finding.adds and dealt_with.exists()
+
+
+def locked_record(key: str) -> tuple[Alert, FindingRecord] | None:
+    """The alert's lock covers its findings."""
+    open_records = FindingRecord.objects.filter(key=key, open=True)
+    while alert_id := open_records.values_list("alert_id", flat=True).first():
+        alert = Alert.objects.select_for_update().get(pk=alert_id)
+        # It may have been merged or resolved while the lock was awaited.
+        if record := open_records.filter(alert=alert).first():
+            return alert, record
+    return None
+
+
+def open_for(actor: Actor, record: FindingRecord) -> Alert:
+    alert = new_alert(record)
+    alert.silenced = is_silenced(record)
+    try:
+        with transaction.atomic():
             alert.save()
-            note_change(SYSTEM, alert, TimelineEntry.Kind.RECOVERED)
-        elif not firing and now - alert.recovered_at >= QUIET_PERIOD:
-            resolve(SYSTEM, alert.pk, resolution=Alert.Resolution.RECOVERED)
+    except IntegrityError:  # Another worker came first.
+        return Alert.objects.get(key=record.key, resolved_at=None)
+    record.alert = alert
+    record.save()
+    note_change(actor, alert, _Kind.OPENED, alert.title)
+    return alert
 
 
-def _merge(alert: Alert, finding: Finding) -> None:
-    is_newer = finding.span.end > alert.last_seen_at
-    has_moved = is_newer and finding.culprit.get("tool") not in (None, alert.culprit.get("tool"))
-    if finding.count > alert.count or has_moved:
-        for name, value in _description(finding).items():
-            setattr(alert, name, value)
-    alert.first_seen_at = min(alert.first_seen_at, finding.span.start)
-    alert.last_seen_at = max(alert.last_seen_at, finding.span.end)
-    escalated = (alert.severity, finding.severity) == (Alert.Severity.TICKET, Alert.Severity.PAGE)
-    if escalated:
-        alert.severity = finding.severity
-    alert.save()
-    if escalated:
-        note_change(SYSTEM, alert, TimelineEntry.Kind.ESCALATED, finding.title)
+def _join(alert: Alert, record: FindingRecord) -> None:
+    is_news = (record.severity, alert.severity) == (Alert.Severity.PAGE, Alert.Severity.TICKET)
+    alike = alert.findings.filter(detector=record.detector).last()
+    if alike and not is_news and alert.findings.count() >= MAX_FINDINGS:
+        alike.count, alike.last_seen_at = alike.count + record.count, record.last_seen_at
+        alike.traits = {k: v for k, v in alike.traits.items() if record.traits.get(k) == v}
+        _update(alert, alike)
+        return
+    record.alert = alert
+    was_settled = alert.recovered_at or alert.snoozed_until
+    if record.severity == Alert.Severity.PAGE and was_settled and not is_news:
+        alert.recovered_at = None
+        want_attention(alert)
+        _update(alert, record)
+        note_change(SYSTEM, alert, _Kind.RELAPSED, record.title)
+    elif not _update(alert, record):
+        note_change(SYSTEM, alert, _Kind.JOINED, record.title)
 
 
-def _new_alert(finding: Finding) -> dict[str, Any]:
-    return _description(finding) | {
-        "signal": finding.signal,
-        "severity": finding.severity,
-        "fleet": finding.fleet,
-        "tenant": finding.tenant,
-        "first_seen_at": finding.span.start,
-        "last_seen_at": finding.span.end,
-    }
-
-
-def _description(finding: Finding) -> dict[str, Any]:
-    return {
-        "title": finding.title,
-        "count": finding.count,
-        "series": dict(finding.series),
-        "culprit": dict(finding.culprit),
-        "figures": dict(finding.figures),
-    }
+def _update(alert: Alert, record: FindingRecord) -> bool:
+    """Say whether that made a ticket a page."""
+    before = alert.severity
+    record.save()
+    follow_record(alert, record)
+    if alert.severity == before:
+        alert.save()
+        return False
+    want_attention(alert)
+    note_change(SYSTEM, alert, _Kind.ESCALATED, record.title)
+    return True

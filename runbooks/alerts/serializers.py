@@ -3,12 +3,11 @@
 from django.conf import settings
 from rest_framework import serializers
 
-from runbooks.alerts.models import Alert, TimelineEntry
+from runbooks.alerts.models import Alert, FindingRecord, TimelineEntry
 
 
 class AlertSerializer(serializers.ModelSerializer[Alert]):
     url = serializers.SerializerMethodField()
-    suggested_toggle = serializers.DictField(child=serializers.CharField(), allow_null=True)
 
     class Meta:
         model = Alert
@@ -18,6 +17,12 @@ class AlertSerializer(serializers.ModelSerializer[Alert]):
         return f"{settings.PUBLIC_URL}{alert.path}"
 
 
+class FindingSerializer(serializers.ModelSerializer[FindingRecord]):
+    class Meta:
+        model = FindingRecord
+        exclude = ("id", "key", "alert", "open", "adds", "peak", "assessed_at")
+
+
 class TimelineEntrySerializer(serializers.ModelSerializer[TimelineEntry]):
     class Meta:
         model = TimelineEntry
@@ -25,4 +30,5 @@ class TimelineEntrySerializer(serializers.ModelSerializer[TimelineEntry]):
 
 
 class AlertDetailSerializer(AlertSerializer):
+    findings = FindingSerializer(many=True)
     timeline = TimelineEntrySerializer(many=True)

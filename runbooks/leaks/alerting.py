@@ -47,7 +47,7 @@ def _step() -> None:
     entries = {row.pk: Entry.of(row) for row in changed[:_CREDENTIALS_PER_STEP]}
     mentions = Mention.objects.filter(credential__in=list(entries))
     # All are locked now, because the audit log's lock has to come last.
-    unresolved = Alert.objects.filter(signal=SIGNAL, status__in=UNRESOLVED)
+    unresolved = Alert.objects.filter(signal=SIGNAL, detector="", status__in=UNRESOLVED)
     touched = unresolved.filter(pk__in=mentions.values("alert_id")) | _open_groups()
     alerts = {alert.pk: alert for alert in touched.select_for_update().order_by("id")}
 
@@ -116,13 +116,16 @@ def _refresh(alert: Alert) -> None:
         return
     finding = describe(alert.key, alert.tenant, live)
     # `report` would keep the words of the largest finding, but these change as people rotate.
-    Alert.objects.filter(pk=alert.pk).update(
-        title=finding.title, count=finding.count, culprit=finding.culprit, figures=finding.figures
-    )
+    words = {name: getattr(finding, name) for name in ("title", "culprit", "figures")}
+    alert.findings.filter(key=alert.key).update(peak=finding.count, **words)
     report(finding)
 
 
 def _close(alert: Alert, members: QuerySet[Credential]) -> None:
+    if (
+        alert.findings.count() > 1
+    ):  # Whoever merged another alert into it decides when that is over.
+        return
     rotated = members.filter(state=Credential.State.ROTATED).exists()
     resolution = Alert.Resolution.INCIDENT if rotated else Alert.Resolution.FALSE_POSITIVE
     last = members.latest("state_at")
@@ -131,7 +134,7 @@ def _close(alert: Alert, members: QuerySet[Credential]) -> None:
 
 
 def _recent() -> QuerySet[Alert]:
-    return Alert.objects.filter(signal=SIGNAL, opened_at__gt=timezone.now() - TOGETHER)
+    return Alert.objects.filter(signal=SIGNAL, detector="", opened_at__gt=timezone.now() - TOGETHER)
 
 
 def _open_groups() -> QuerySet[Alert]:

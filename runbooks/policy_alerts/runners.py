@@ -12,9 +12,9 @@ from fleet.runners.queries import failing_leases
 from fleet.states.models import Placement
 from fleet.toggles.models import Toggle
 from ingest.detectors.findings import Finding, Span
-from runbooks.alerts.models import Alert
-from runbooks.alerts.queries import UNRESOLVED
-from runbooks.alerts.raising import report, track_recovery
+from runbooks.alerts.models import FindingRecord
+from runbooks.alerts.raising import report
+from runbooks.alerts.recovery import track_recovery
 from sandwatch.events import StoredEvent
 
 SIGNAL = "runner_health"
@@ -53,9 +53,9 @@ def alert_on_load_failures() -> None:
         by_fleet[lease.runner.fleet_id].append(lease)
     for fleet, leases in by_fleet.items():
         report(_load_failure(fleet, leases))
-    for alert in Alert.objects.filter(status__in=UNRESOLVED, key__startswith=_CANNOT_LOAD):
-        firing = alert.fleet in by_fleet
-        track_recovery(alert.key, firing=firing, calm=not firing)
+    for finding in FindingRecord.objects.filter(open=True, key__startswith=_CANNOT_LOAD):
+        firing = finding.fleet in by_fleet
+        track_recovery(finding.key, firing=firing, calm=not firing)
 
 
 def _load_failure(fleet: str, leases: Sequence[Lease]) -> Finding:

@@ -1,0 +1,43 @@
+"""Which open alert a new finding belongs to, so that one incident is one page."""
+
+from datetime import timedelta
+
+from runbooks.alerts.models import Alert, FindingRecord
+from runbooks.silences.queries import is_silenced
+
+# Findings further apart than this are separate incidents, whatever they share.
+NEAR = timedelta(minutes=10)
+# Sharing a tenant, a role or a runner is too common to mean anything.
+_TELLING = ("session", "user", "tool", "domain")
+
+
+def related_alert(new: FindingRecord) -> Alert | None:
+    """Locked."""
+    near = FindingRecord.objects.exclude(detector="").filter(
+        open=True,
+        fleet=new.fleet,
+        # A silence would hide a finding that it does not cover.
+        alert__silenced=is_silenced(new),
+        last_seen_at__gte=new.first_seen_at - NEAR,
+        first_seen_at__lte=new.last_seen_at + NEAR,
+    )
+    for old in near:
+        if _are_related(old, new):
+            alerts = Alert.objects.select_for_update().filter(pk=old.alert_id, resolved_at=None)
+            return alerts.first()
+    return None
+
+
+def _are_related(old: FindingRecord, new: FindingRecord) -> bool:
+    tenants = {each.traits.get("tenant") for each in (old, new)}
+    if None not in tenants and len(tenants) > 1:
+        return False
+    if old.detector == new.detector and (old.adds or new.key.startswith(f"{old.key}:")):
+        return old.signal != "runner_health"
+    changes = [
+        {k: v for k, v in (each.cause or {}).items() if k.endswith("_id") and v}
+        for each in (old, new)
+    ]
+    if changes[0] and changes[0] == changes[1]:
+        return True
+    return any(name in old.traits and old.traits[name] == new.traits.get(name) for name in _TELLING)

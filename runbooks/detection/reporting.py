@@ -1,0 +1,40 @@
+"""From detectors' findings to alerts."""
+
+from datetime import timedelta
+
+import msgspec
+from django.db import transaction
+from django.utils import timezone
+
+from ingest.detectors.findings import Finding
+from runbooks.alerts.models import FindingRecord
+from runbooks.alerts.raising import is_handled, report
+from runbooks.causes.assessment import Assessment, assess
+from runbooks.detection.models import PendingFinding
+
+# As a spike goes on, more is known of its cause and of who takes part.
+_REASSESS = timedelta(seconds=30)
+_PENDING_AT_ONCE = 100
+
+
+def report_measured(finding: Finding) -> None:
+    report(finding, _assessment(finding))
+
+
+def report_pending() -> None:
+    """Each counts once, since its row goes in the transaction that reports it."""
+    for row in PendingFinding.objects.order_by("id")[:_PENDING_AT_ONCE]:
+        finding = msgspec.json.decode(row.body, type=Finding)
+        assessment = _assessment(finding)
+        with transaction.atomic():
+            if row.delete()[0]:
+                report(finding, assessment)
+
+
+def _assessment(finding: Finding) -> Assessment | None:
+    if (record := FindingRecord.objects.filter(key=finding.key, open=True).first()) is None:
+        return None if is_handled(finding) else assess(finding)
+    has_grown = finding.span.end > record.last_seen_at
+    is_due = timezone.now() - record.assessed_at > _REASSESS or finding.culprit != record.culprit
+    is_worse = finding.count > record.peak
+    return assess(finding) if not finding.adds and (has_grown or is_worse) and is_due else None

@@ -1,0 +1,1 @@
+"""Silences: for a time, alerts of one signal open without anyone being told."""
