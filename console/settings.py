@@ -78,6 +78,7 @@ RUNBOOKS_DIR: Path | None = Path(_runbooks_dir).expanduser().absolute() if _runb
 INSTALLED_APPS = [
     "console",
     "runbooks",
+    "evidence",
     "fleet",
     "ingest",
     "trust",

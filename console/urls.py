@@ -6,7 +6,7 @@ from trust.api.errors import no_such_route
 urlpatterns = [
     *(
         path("api/v1/", include(f"{package}.urls"))
-        for package in ("trust", "ingest", "fleet", "runbooks")
+        for package in ("trust", "ingest", "fleet", "runbooks", "evidence")
     ),
     path("api/schema", SpectacularJSONAPIView.as_view(), name="api-schema"),
     path("", include("console.pages.urls")),

@@ -1,0 +1,1 @@
+"""What we can prove: reviews, controls, seals, packs and retention."""
