@@ -1,10 +1,19 @@
 from django.urls import path
 from rest_framework.routers import SimpleRouter
 
-from ingest.api import EventList
+from ingest.api import EventDownload, EventList
 from ingest.credentials.api import CredentialViewSet
+from ingest.summaries_api import EventDestinations, EventTotals, ToolSequences
 
 router = SimpleRouter(trailing_slash=False)
 router.register("credentials", CredentialViewSet, basename="api-credential")
 
-urlpatterns = [path("events", EventList.as_view(), name="api-event-list"), *router.urls]
+urlpatterns = [
+    path("events", EventList.as_view(), name="api-event-list"),
+    path("events/csv", EventDownload.as_view(form="csv"), name="api-event-csv"),
+    path("events/ndjson", EventDownload.as_view(form="ndjson"), name="api-event-ndjson"),
+    path("events/destinations", EventDestinations.as_view()),
+    path("events/sequences", ToolSequences.as_view()),
+    path("events/totals", EventTotals.as_view()),
+    *router.urls,
+]

@@ -14,10 +14,12 @@ from django.contrib import messages
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
+from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
+from console.pages import zones
 from trust.actors import Actor
 from trust.errors import Conflict, Invalid, NotFound, Refused, Unavailable
 from trust.people.models import User
@@ -46,7 +48,7 @@ def public_page(*methods: str) -> Callable[[View], View]:
             try:
                 if any("\x00" in value for value in _submitted_text(request)):
                     raise Invalid("The request holds a NUL character.")
-                return view(request, **arguments)
+                return _in_time_zone(view, request, arguments)
             except OperationalError as error:
                 logger.warning("The database is unavailable: %s", error)
                 return _error_page(request, Unavailable("The database is unavailable; try again."))
@@ -116,6 +118,18 @@ def next_path(request: HttpRequest) -> str:
     path = request.POST.get("next") or request.GET.get("next", "")
     is_ours = path.startswith("/") and url_has_allowed_host_and_scheme(path, allowed_hosts=None)
     return path if is_ours and path.isprintable() else "/"
+
+
+def _in_time_zone(view: View, request: HttpRequest, arguments: dict[str, Any]) -> HttpResponse:
+    """Changes stay in UTC, so that what they store and send does not depend on who made them."""
+    if request.method not in READ:
+        return view(request, **arguments)
+    zone = zones.requested_zone(request)
+    with timezone.override(zone):
+        response = view(request, **arguments)
+    if zones.PARAMETER in request.GET and not is_refresh(request):
+        zones.remember_zone(response, zone)
+    return response
 
 
 def _submitted_text(request: HttpRequest) -> Iterator[str]:

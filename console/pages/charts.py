@@ -3,11 +3,13 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
+from typing import Literal
 
 from console.pages.marks import Mark
 from console.pages.selections import TOGGLE_REASONS, Selection, total
+from ingest.detectors.windows import WINDOW
 from ingest.store.interface import Totals
 
 
@@ -22,14 +24,17 @@ class Series:
 
 @dataclass(frozen=True)
 class Chart:
-    kind: str
+    kind: Literal["bars", "bytes", "rate"]
     selection: Selection
     # From the bottom of a bar to its top.
     series: Sequence[Series]
     marks: Sequence[Mark]
     # Written across a chart with nothing to draw.
     blank: str
+    # The normal rate, or amount in one bucket.
     usual: float | None = None
+    # The same line in the period before.
+    previous: Sequence[float | None] = ()
 
     @property
     def json(self) -> str:
@@ -45,6 +50,7 @@ class Chart:
                 "url": self.selection.url,
                 "blank": self.blank,
                 "usual": self.usual,
+                "previous": self.previous,
             },
             separators=(",", ":"),
         )
@@ -80,18 +86,37 @@ class History:
             ]
         return Chart("bars", selection, series, self._marks, "Nothing was decided in this period")
 
-    def events(self) -> Chart:
+    def events(self, baseline: float | None = None) -> Chart:
+        """`baseline` is the usual number in five minutes."""
         rest = self._selection.having(decision="")
         other = _series("other", "No decision", rest, self._all, lambda t: t.events - t.decided)
         series = [each for each in (*self.decisions().series, other) if any(each.values)]
-        return Chart("bars", self._selection, series or [other], self._marks, "No events")
+        usual = self._per_bucket(baseline)
+        return Chart("bars", self._selection, series or [other], self._marks, "No events", usual)
+
+    def bytes_chart(self, baseline: float | None = None) -> Chart:
+        """`baseline` is the usual number of bytes sent in five minutes."""
+        sent = _series("rate", "Sent", self._selection, self._all, lambda t: t.bytes_out)
+        blank = "No event reports bytes sent"
+        return Chart(
+            "bytes", self._selection, [sent], self._marks, blank, self._per_bucket(baseline)
+        )
 
     def deny_rate(self) -> Chart:
         return self._rate(self._selection, self._all, None)
 
+    def deny_rate_against(self, before: "History") -> Chart:
+        chart = self.deny_rate()
+        # Periods that do not start on a bucket's edge may differ by one bucket.
+        rates = [*before.deny_rate().series[0].values, None][: len(self._all)]
+        return replace(chart, previous=rates) if before.totals.decided else chart
+
     def deny_rate_without_toggles(self, usual: float | None) -> Chart:
         """The rate as the detector sees it."""
         return self._rate(self._selection.without_toggle_denials(), self._rest, usual)
+
+    def _per_bucket(self, baseline: float | None) -> float | None:
+        return None if baseline is None else baseline * (self._selection.period.step / WINDOW)
 
     def _rate(self, selection: Selection, buckets: list[Totals], usual: float | None) -> Chart:
         rate = _series("rate", "Deny rate", selection.denied, buckets, lambda t: t.deny_rate)

@@ -1,11 +1,13 @@
 """The time range that a page shows, which lives in its URL, and the buckets of its charts."""
 
+import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from django.http import QueryDict
 from django.utils import timezone
 
+from console.pages import zones
 from ingest.sources.times import TIME_FORMS, read_time
 from trust.errors import Invalid
 
@@ -18,10 +20,11 @@ RANGES = {
     "30d": timedelta(days=30),
 }
 DEFAULT_RANGE = "1h"
-PARAMETERS = ("range", "from", "to")
+PARAMETERS = ("range", "from", "to", zones.PARAMETER)
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LATEST = datetime(2200, 1, 1, tzinfo=UTC)
+_WITHOUT_ZONE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9:.]+)?")
 _MOST_BUCKETS = 100
 _STEPS = [
     *(timedelta(seconds=n) for n in (1, 5, 10, 30)),
@@ -63,9 +66,12 @@ class Period:
 
     @property
     def parameters(self) -> dict[str, str]:
-        if self.range:
-            return {"range": self.range}
-        return {"from": _write(self.start), "to": _write(self.end)}
+        fixed = {"from": _write(self.start), "to": _write(self.end)}
+        return ({"range": self.range} if self.range else fixed) | zones.zone_parameters()
+
+    @property
+    def previous(self) -> "Period":
+        return Period(self.start - (self.end - self.start), self.start)
 
     @property
     def refresh_seconds(self) -> int:
@@ -73,11 +79,11 @@ class Period:
         return 5 if self.end - self.start <= RANGES["6h"] else 30
 
 
-def requested_period(query: QueryDict) -> Period:
+def requested_period(query: QueryDict, default: str = DEFAULT_RANGE) -> Period:
     if not (query.get("from") or query.get("to")):
-        return Period.last(query.get("range") or DEFAULT_RANGE)
+        return Period.last(query.get("range") or default)
     end = _read(query, "to") or timezone.now()
-    start = _read(query, "from") or end - RANGES[DEFAULT_RANGE]
+    start = _read(query, "from") or end - RANGES[default]
     if start >= end:
         raise Invalid("`from` must be earlier than `to`.")
     return Period(start, end)
@@ -89,6 +95,8 @@ def _read(query: QueryDict, name: str) -> datetime | None:
     time = read_time(text)
     if time is None or not _EPOCH <= time <= _LATEST:
         raise Invalid(f"`{name}` must be {TIME_FORMS}, before the year {_LATEST.year}.")
+    if _WITHOUT_ZONE.fullmatch(text):
+        return timezone.make_aware(time.replace(tzinfo=None)).astimezone(UTC)
     return time
 
 

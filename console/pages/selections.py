@@ -10,7 +10,7 @@ from django.urls import reverse
 from console.pages import periods
 from console.pages.periods import Period
 from ingest.detectors.findings import NEGATION
-from ingest.filters import parse_filter
+from ingest.filters import parse_filter, without
 from ingest.queries import aggregate_events
 from ingest.store.interface import Filter, Group, Totals
 from sandwatch.policy.decision import DENY_REASONS
@@ -31,14 +31,8 @@ class Selection:
 
     @classmethod
     def requested(cls, actor: Actor, query: QueryDict) -> "Selection":
-        wanted, unwanted = QueryDict(mutable=True), QueryDict(mutable=True)
-        for name, values in query.lists():
-            if name.startswith(NEGATION):
-                unwanted.setlist(name.removeprefix(NEGATION), values)
-            elif name not in periods.PARAMETERS:
-                wanted.setlist(name, values)
-        where, period = parse_filter(wanted), periods.requested_period(query)
-        return cls(actor, period, where.equals, parse_filter(unwanted).equals, where.text)
+        where = parse_filter(without(query, *periods.PARAMETERS))
+        return cls(actor, periods.requested_period(query), where.equals, where.excludes, where.text)
 
     def having(self, **values: str | Sequence[str]) -> "Selection":
         """Only ever narrows."""
@@ -51,9 +45,20 @@ class Selection:
                 excludes[name] = wanted
         return replace(self, equals=equals, excludes=excludes)
 
+    def lacking(self, **values: Sequence[str]) -> "Selection":
+        more = {
+            name: sorted({*self.excludes.get(name, ()), *unwanted})
+            for name, unwanted in values.items()
+            if unwanted
+        }
+        return replace(self, excludes={**self.excludes, **more})
+
     def without_toggle_denials(self) -> "Selection":
-        reasons = sorted({*self.excludes.get("reason", ()), *TOGGLE_REASONS})
-        return replace(self, excludes={**self.excludes, "reason": reasons})
+        return self.lacking(reason=TOGGLE_REASONS)
+
+    @property
+    def previous(self) -> "Selection":
+        return replace(self, period=self.period.previous)
 
     @property
     def denied(self) -> "Selection":

@@ -6,11 +6,12 @@ from django import template
 from django.conf import settings
 from django.template.loader import render_to_string
 from django.templatetags.static import static
+from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from console.pages.anchors import anchor
-from console.pages.periods import RANGES, Period
+from console.pages.periods import PARAMETERS, RANGES, Period
 from console.pages.policy.states import look_of
 
 register = template.Library()
@@ -47,7 +48,19 @@ def range_picker(context: template.Context, period: Period) -> dict[str, Any]:
     for name in RANGES:
         query["range"] = name
         choices.append((name, f"?{query.urlencode()}"))
-    return {"period": period, "choices": choices}
+    kept = [(name, value) for name, values in query.lists() for value in values]
+    return {
+        "period": period,
+        "choices": choices,
+        "kept": [(name, value) for name, value in kept if name not in PARAMETERS],
+        "path": context["request"].path,
+        "zone": zone(),
+    }
+
+
+@register.simple_tag
+def zone() -> str:
+    return timezone.get_current_timezone_name()
 
 
 @register.inclusion_tag("components/demo_notice.html")

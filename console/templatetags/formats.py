@@ -36,7 +36,23 @@ def ago(time: datetime) -> SafeString:
 
 @register.filter
 def moment(time: datetime) -> SafeString:
-    return _time(time, f"{time:%b} {time.day}, {time:%H:%M:%S}")
+    local = _local(time)
+    return _time(time, f"{local:%b} {local.day}, {local:%H:%M:%S}")
+
+
+@register.filter
+def exactly(time: datetime) -> str:
+    return f"{_local(time):%Y-%m-%d %H:%M:%S.%f %Z}"
+
+
+@register.filter
+def size(count: float) -> str:
+    """Bytes, in powers of 1,000 as on the charts."""
+    for unit in ("B", "kB", "MB", "GB", "TB"):
+        if count < 999.5:
+            return f"{count:.3g} {unit}"
+        count /= 1000
+    return f"{count:,.0f} PB"
 
 
 @register.filter
@@ -68,6 +84,13 @@ def marked(value: object) -> SafeString:
     return mark_safe(_MARKER.sub(r'<mark class="redacted">\g<0></mark>', escape(visible(value))))
 
 
+def _local(time: datetime) -> datetime:
+    try:
+        return timezone.localtime(time)
+    except OverflowError:  # A sender may stamp an event with the very last hour of the calendar.
+        return time
+
+
 def _time(time: datetime, words: str) -> SafeString:
-    exact = f"{time:%Y-%m-%d %H:%M:%S} UTC"
+    exact = f"{_local(time):%Y-%m-%d %H:%M:%S %Z}"
     return format_html('<time datetime="{}" title="{}">{}</time>', time.isoformat(), exact, words)

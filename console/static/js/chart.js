@@ -3,16 +3,29 @@
 // A count's axis has no tick at 2.5.
 const WHOLE_STEPS = [...Array(16).keys()].flatMap((n) => [1, 2, 5].map((step) => step * 10 ** n));
 const MARK_SPACE = 24;
-const DAY = 86400;
+const ZONE = document.documentElement.dataset.zone;
 const ICONS = new URL("../vendor/lucide/icons.svg", import.meta.url);
 const compact = new Intl.NumberFormat("en", { notation: "compact" });
 const percent = new Intl.NumberFormat("en", { style: "percent", maximumFractionDigits: 1 });
-const dates = new Intl.DateTimeFormat("en", { month: "short", day: "numeric", timeZone: "UTC" });
+const dates = new Intl.DateTimeFormat("en", { month: "short", day: "numeric", timeZone: ZONE });
+const times = new Intl.DateTimeFormat("en-GB", { timeStyle: "medium", timeZone: ZONE });
 
 const iso = (seconds) => new Date(seconds * 1000).toISOString().replace(".000", "");
-const clock = (seconds, step) => iso(seconds).slice(11, step < 60 ? 19 : 16);
+const clock = (seconds, step) => times.format(seconds * 1000).slice(0, step < 60 ? 8 : 5);
 const tick = (seconds, step) =>
-  seconds % DAY ? clock(seconds, step) : dates.format(seconds * 1000);
+  clock(seconds, 1) === "00:00:00" ? dates.format(seconds * 1000) : clock(seconds, step);
+
+function size(bytes) {
+  const power = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), 5);
+  return `${+(bytes / 1000 ** power).toPrecision(3)} ${["B", "kB", "MB", "GB", "TB", "PB"][power]}`;
+}
+
+// By kind of chart: how a value is written on the axis, and in full.
+const FORMATS = {
+  bars: [compact.format, (value) => value.toLocaleString("en")],
+  bytes: [size, size],
+  rate: [percent.format, percent.format],
+};
 
 function element(tag, className, ...children) {
   const made = Object.assign(document.createElement(tag), { className });
@@ -66,7 +79,7 @@ class TimeChart extends HTMLElement {
 
   // uPlot takes new values in place, but not a new set of series.
   #show() {
-    const names = () => this.spec?.series.map(({ name }) => name).join();
+    const names = () => this.spec && this.#lines().map(({ name }) => name).join();
     const before = names();
     this.spec = JSON.parse(this.dataset.chart);
     if (this.plot && names() === before) return this.plot.setData(this.#data());
@@ -74,6 +87,12 @@ class TimeChart extends HTMLElement {
     this.plot = new uPlot(this.#options(), this.#data(), this);
     this.plot.over.append(this.tip, this.marks, this.blank);
     this.plot.over.addEventListener("click", (event) => this.#openBucket(event));
+  }
+
+  #lines() {
+    const { series, previous } = this.spec;
+    const before = { name: "previous", label: "Previous period", values: previous };
+    return previous.length ? [...series, before] : series;
   }
 
   #size() {
@@ -88,13 +107,14 @@ class TimeChart extends HTMLElement {
 
   // Bars are stacked by drawing running totals, the tallest first.
   #data() {
-    const { edges, step, series } = this.spec;
+    const { edges, step, series, previous } = this.spec;
     const totals = series.map((_, upTo) =>
       series[0].values.map((first, i) =>
         series.slice(1, upTo + 1).reduce((sum, { values }) => sum + values[i], first),
       ),
     );
-    return [edges.slice(0, -1).map((edge) => edge - (edge % step) + step / 2), ...totals.reverse()];
+    const middles = edges.slice(0, -1).map((edge) => edge - (edge % step) + step / 2);
+    return [middles, ...(previous.length ? [previous] : []), ...totals.reverse()];
   }
 
   #options() {
@@ -108,7 +128,7 @@ class TimeChart extends HTMLElement {
       isRate
         ? {
             stroke: () => this.#colour(token),
-            fill: () => this.#colour(token, 0.09),
+            fill: () => this.#colour(token, token === "series-previous" ? 0 : 0.09),
             width: 1.5,
             points: {
               show: false,
@@ -128,11 +148,11 @@ class TimeChart extends HTMLElement {
       ...this.#size(),
       padding: [MARK_SPACE, 14, 0, 0],
       legend: { show: false },
-      tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), "Etc/UTC"),
+      tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), ZONE),
       cursor: { y: false, points: { show: false }, drag: { setScale: false, dist: 8 } },
       scales: {
         x: { range: ({ data: [x] }) => [x[0] - this.spec.step / 2, x.at(-1) + this.spec.step / 2] },
-        y: { range: (_, _min, max) => [0, this.#top(max ?? 0, isRate)] },
+        y: { range: (_, _min, max) => [0, this.#top(Math.max(max ?? 0, this.spec.usual ?? 0))] },
       },
       axes: [
         {
@@ -144,14 +164,14 @@ class TimeChart extends HTMLElement {
         },
         {
           ...axis,
-          size: 46,
+          size: this.spec.kind === "bytes" ? 56 : 46,
           space: 22,
           ...(isRate ? {} : { incrs: WHOLE_STEPS }),
           grid: { width: 1, stroke: () => this.#colour("line") },
-          values: (_, ticks) => ticks.map((value) => (isRate ? percent : compact).format(value)),
+          values: (_, ticks) => ticks.map((value) => FORMATS[this.spec.kind][0](value)),
         },
       ],
-      series: [{}, ...this.spec.series.map(({ name }) => shape(`series-${name}`)).reverse()],
+      series: [{}, ...this.#lines().map(({ name }) => shape(`series-${name}`)).reverse()],
       hooks: {
         draw: [(plot) => this.#annotate(plot)],
         setCursor: [(plot) => this.#showTip(plot)],
@@ -161,7 +181,8 @@ class TimeChart extends HTMLElement {
   }
 
   // The floor keeps a calm rate low on the chart, instead of magnifying its noise.
-  #top(max, isRate) {
+  #top(max) {
+    const isRate = this.spec.kind === "rate";
     return isRate ? Math.min(1, Math.max(0.2, max * 1.15)) : Math.max(5, max * 1.1);
   }
 
@@ -207,13 +228,12 @@ class TimeChart extends HTMLElement {
   #showTip({ cursor: { idx, left }, over }) {
     this.tip.hidden = idx === null || left < 0;
     if (this.tip.hidden) return;
-    const { edges, step, series, kind } = this.spec;
-    const format = (value) =>
-      kind === "rate" ? percent.format(value) : value.toLocaleString("en");
-    const period = `${dates.format(edges[idx] * 1000)}, ${clock(edges[idx], step)} to ${clock(edges[idx + 1], step)} UTC`;
+    const { edges, step, kind } = this.spec;
+    const format = FORMATS[kind][1];
+    const period = `${dates.format(edges[idx] * 1000)}, ${clock(edges[idx], step)} to ${clock(edges[idx + 1], step)} ${ZONE}`;
     this.tip.replaceChildren(
       element("div", "muted", period),
-      ...series.map(({ name, label, values }) =>
+      ...this.#lines().map(({ name, label, values }) =>
         element(
           "div",
           "",
