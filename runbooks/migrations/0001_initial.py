@@ -358,6 +358,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("thread", models.CharField(db_index=True, max_length=200)),
                 ("message_id", models.UUIDField(default=uuid.uuid4)),
                 ("body", models.TextField()),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
@@ -369,12 +370,6 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("delivered_at", models.DateTimeField(blank=True, null=True)),
-                (
-                    "alert",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, to="runbooks.alert"
-                    ),
-                ),
                 (
                     "channel",
                     models.ForeignKey(

@@ -40,7 +40,7 @@ def deliver_due() -> None:
 def _claim() -> list[Notification]:
     now = timezone.now()
     earlier = Notification.objects.filter(
-        channel=OuterRef("channel"), alert=OuterRef("alert"), id__lt=OuterRef("id")
+        channel=OuterRef("channel"), thread=OuterRef("thread"), id__lt=OuterRef("id")
     ).exclude(due_at=None)
     due = Notification.objects.filter(due_at__lte=now)
     candidates = due.filter(~Exists(earlier)).select_related("channel").order_by("due_at")

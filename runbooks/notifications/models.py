@@ -3,8 +3,6 @@ import uuid
 from django.db import models
 from django.utils import timezone
 
-from runbooks.alerts.models import Alert
-
 
 class Channel(models.Model):
     """A signed webhook."""
@@ -27,7 +25,8 @@ class Notification(models.Model):
     """One message for one channel, written in the transaction of the change that it announces."""
 
     channel = models.ForeignKey(Channel, on_delete=models.CASCADE)
-    alert = models.ForeignKey(Alert, on_delete=models.CASCADE)
+    # Messages of one thread, such as "alert:7" or "deploy:5", reach a channel in order.
+    thread = models.CharField(max_length=200, db_index=True)
     # The same on every attempt, so that the receiver can drop repeats.
     message_id = models.UUIDField(default=uuid.uuid4)
     body = models.TextField()
