@@ -1,0 +1,1 @@
+"""A seeded fleet with a daily rhythm, harmless bursts and scripted incidents."""
