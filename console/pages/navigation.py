@@ -41,6 +41,7 @@ _GROUPS = {
         Item("Audit log", "audit", "scroll-text", "l", Right.READ_AUDIT),
     ],
     "Settings": [
+        Item("Detectors", "detectors", "radar"),
         Item("People", "people", "users", right=Right.ADMINISTER),
         Item("Tokens", "tokens", "key-round", right=Right.ADMINISTER),
     ],

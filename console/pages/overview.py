@@ -16,6 +16,7 @@ from console.pages.selections import Selection
 from fleet.runners.queries import list_runners
 from fleet.toggles.queries import list_toggles, rollout
 from runbooks.alerts.queries import UNRESOLVED, list_alerts
+from runbooks.detection.coverage import coverage, stopped_since, unmeasured
 from trust.actors import Actor
 
 _MOST_ALERTS = 10
@@ -30,6 +31,7 @@ def overview(request: HttpRequest, actor: Actor) -> HttpResponse:
     alerts = list_alerts(actor, status=UNRESOLVED).order_by("-status", "severity", "-id")
     context = {
         "feed": feed,
+        "detection_stopped_at": stopped_since(),
         "alerts": list(alerts[:_MOST_ALERTS]),
         "unconfirmed": [(toggle, spread) for toggle, spread in toggles if not spread.complete],
         "confirmed": [(toggle, spread) for toggle, spread in toggles if spread.complete],
@@ -39,8 +41,9 @@ def overview(request: HttpRequest, actor: Actor) -> HttpResponse:
     }
     if feed.last_event_at is None:
         return render(request, "pages/welcome.html", context | {"refresh_seconds": 2})
-    selection = Selection(actor, period)
+    selection, states = Selection(actor, period), coverage(actor)
     context |= {
+        "unmeasured": sorted({each.signal for each in states if unmeasured(states, each.signal)}),
         "period": period,
         "refresh_seconds": period.refresh_seconds,
         "selection": selection,

@@ -47,6 +47,12 @@ def marked(value: object) -> SafeString:
     return mark_safe(_MARKER.sub(r'<mark class="redacted">\g<0></mark>', escape(visible(value))))
 
 
+@register.filter
+def coded(value: object) -> SafeString:
+    """A sentence of ours, with what it has between backticks set as code."""
+    return mark_safe(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(value)))
+
+
 def _local(time: datetime) -> datetime:
     try:
         return timezone.localtime(time)

@@ -7,6 +7,7 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from console.pages.access import page
+from console.pages.evidence.audit_detection import DETECTION_SENTENCES, DETECTION_SUBJECTS
 from console.pages.evidence.audit_policy import POLICY_SENTENCES, POLICY_SUBJECTS
 from console.pages.paging import newest_first
 from trust.actors import Actor
@@ -22,6 +23,7 @@ _SUBJECTS = {
     "token": ("Tokens", "key-round"),
     "runner": ("Runners", "server"),
     **POLICY_SUBJECTS,
+    **DETECTION_SUBJECTS,
 }
 # What follows the actor's name. `{}` is the target, and other fields are the entry's details.
 _SENTENCES = {
@@ -59,6 +61,7 @@ _SENTENCES = {
     "user.signed_in": "signed in by {method}",
     "user.signed_out": "signed out",
     **POLICY_SENTENCES,
+    **DETECTION_SENTENCES,
 }
 _HAVE_PAGES = ("alert", "toggle", "deploy", "grant")
 

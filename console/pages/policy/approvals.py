@@ -17,12 +17,13 @@ from fleet.grants.models import REQUEST_LIFETIME, Grant
 from fleet.grants.queries import list_grants
 from fleet.reviews.actions import review_exception
 from fleet.reviews.models import ExceptionRecord
-from fleet.reviews.queries import list_exceptions, why_not_review
+from fleet.reviews.queries import get_exception, list_exceptions, why_not_review
 from trust.actors import Actor
 
 _Kind = ExceptionRecord.Kind
 _PAGE_OF: dict[str, str] = {
     _Kind.TOGGLE_LIFTED: "toggle",
+    _Kind.AUTO_CONTAINMENT: "toggle",
     _Kind.ROLLBACK: "deploy",
     _Kind.DEPLOY_ALONE: "deploy",
     _Kind.BREAK_GLASS: "grant",
@@ -37,7 +38,9 @@ class Review:
 
     @property
     def url(self) -> str:
-        return reverse(_PAGE_OF[self.exception.kind], args=[self.exception.subject])
+        if name := _PAGE_OF.get(self.exception.kind):
+            return reverse(name, args=[self.exception.subject])
+        return reverse("exception", args=[self.exception.pk])
 
 
 def review_of(actor: Actor, exception: ExceptionRecord | None) -> Review | None:
@@ -85,6 +88,13 @@ def approvals(request: HttpRequest, actor: Actor) -> HttpResponse:
         "next_cursor": found.next_cursor,
     }
     return render(request, "pages/policy/approvals.html", context)
+
+
+@page()
+def exception(request: HttpRequest, actor: Actor, exception_id: int) -> HttpResponse:
+    """For one whose subject has no page, or may be gone."""
+    found = review_of(actor, get_exception(actor, exception_id))
+    return render(request, "pages/policy/exception.html", {"review": found})
 
 
 @button

@@ -64,6 +64,13 @@ LOOKS = {
     "departed": Look("Departed", "neutral", "circle-minus"),
     "silent": Look("Silent", "warning", "wifi-off"),
     "events-only": Look("Events only", "neutral", "list"),
+    # Detectors
+    "watching": Look("Watching", "good", "radar"),
+    "learning": Look("Learning", "accent", "hourglass"),
+    "blind": Look("Blind", "neutral", "eye-off"),
+    "off": Look("Off", "warning", "circle-minus"),
+    "failing": Look("Failing", "danger", "circle-x"),
+    "automatic": Look("Automatic", "accent", "zap"),
     # People and tokens
     "active": Look("Active", "neutral", "check"),
     "disabled": Look("Disabled", "warning", "circle-minus"),

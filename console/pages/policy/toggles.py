@@ -111,11 +111,12 @@ def toggles(request: HttpRequest, actor: Actor) -> HttpResponse:
 @page()
 def toggle(request: HttpRequest, actor: Actor, toggle_id: int) -> HttpResponse:
     toggle = queries.get_toggle(actor, toggle_id)
-    lifts = list_exceptions(actor, kind=ExceptionRecord.Kind.TOGGLE_LIFTED)
+    kinds = (ExceptionRecord.Kind.TOGGLE_LIFTED, ExceptionRecord.Kind.AUTO_CONTAINMENT)
+    own = list_exceptions(actor).filter(kind__in=kinds, subject=str(toggle.pk))
     context = {
         "toggle": toggle,
         "rollout": queries.rollout(actor, toggle),
-        "review": review_of(actor, lifts.filter(subject=str(toggle.pk)).first()),
+        "review": review_of(actor, min(own, key=lambda each: not each.open, default=None)),
         "refresh_seconds": 2,
     }
     return render(request, "pages/policy/toggle.html", context)

@@ -26,7 +26,10 @@ urlpatterns = [
     path("policies/deploys/<id:deploy_id>/undo", rollbacks.undo, name="deploy-undo"),
     path("policies/deploys/<id:deploy_id>/take-back", rollbacks.take_back, name="deploy-take-back"),
     path("approvals", approvals.approvals, name="approvals"),
-    path("approvals/exceptions/<id:exception_id>", approvals.review, name="exception-review"),
+    path("approvals/exceptions/<id:exception_id>", approvals.exception, name="exception"),
+    path(
+        "approvals/exceptions/<id:exception_id>/review", approvals.review, name="exception-review"
+    ),
     path("break-glass", break_glass.grants, name="grants"),
     path("break-glass/<id:grant_id>", break_glass.grant, name="grant"),
     path("break-glass/<id:grant_id>/approve", break_glass.approve, name="grant-approve"),

@@ -72,7 +72,7 @@ def test_rejected_and_void_requests_say_why(signed_in):
 def test_a_flagged_deploy_is_ratified_by_someone_else(signed_in):
     holder, second = signed_in("admin", "responder"), signed_in("approver")
     deploy = requested(saved("shell"), grant_id=granted().pk)
-    review, form = f"/approvals/exceptions/{deploy.exception_id}", {"note": "Checked"}
+    review, form = f"/approvals/exceptions/{deploy.exception_id}/review", {"note": "Checked"}
     assert second.get("/approvals").context["flagged"] == [deploy]
     assert review not in holder.get(f"/policies/deploys/{deploy.pk}").text
     assert holder.post(review, form).status_code == 403
@@ -86,7 +86,7 @@ def test_a_lift_is_reviewed_on_its_toggles_page(signed_in):
     toggle, _ = set_toggle(RESPONDER, kind="cut_egress", reason="Drill")
     lift_toggle(RESPONDER, toggle.pk)
     [review] = client.get("/approvals").context["reviews"]
-    address = f"/approvals/exceptions/{review.exception.pk}"
+    address = f"/approvals/exceptions/{review.exception.pk}/review"
     assert address in client.get(review.url).text
     client.post(address, {"note": "Too early", "object": ""})
     assert ExceptionRecord.objects.get().outcome == "objected"
@@ -113,7 +113,9 @@ def test_a_grant_goes_from_request_to_review(signed_in, send):
     [(touched, url)] = log.context["touched"]
     assert touched.events == len(second.get(url).context["rows"]) == 3
     assert "Cut all egress" not in signed_in("viewer").get(address).text
-    second.post(f"/approvals/exceptions/{Grant.objects.get().exception_id}", {"note": "Read it"})
+    second.post(
+        f"/approvals/exceptions/{Grant.objects.get().exception_id}/review", {"note": "Read it"}
+    )
     assert not Grant.objects.get().open
 
 
