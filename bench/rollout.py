@@ -15,15 +15,14 @@ import secrets
 import socket
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from statistics import median
 
 import aiohttp
-import django
 
+from bench.install import throwaway_install
 from bench.rollout_runners import Runner, serve
 from console.server.child import LISTENER_FD
 from sandwatch.control.messages import PROOF_HEADER, Control, proof
@@ -41,7 +40,7 @@ def main() -> None:
     options = parser.parse_args()
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-    with tempfile.TemporaryDirectory() as folder, _console(folder) as (url, token):
+    with throwaway_install(), _console() as (url, token):
         print(f"{'runners':>8} {'click, ms':>10} {'bare, ms':>10} {'ratio':>6}  range")
         for count in options.runners:
             with _fleet(url, count, polls=not options.push_only) as runners:
@@ -57,19 +56,12 @@ def main() -> None:
 
 
 @contextmanager
-def _console(folder: str) -> Iterator[tuple[str, str]]:
+def _console() -> Iterator[tuple[str, str]]:
     """Yields its URL and a responder's token."""
-    for name in [name for name in os.environ if name.startswith("SANDWATCH_")]:
-        del os.environ[name]
-    os.environ.update(SANDWATCH_DATA_DIR=folder, DJANGO_SETTINGS_MODULE="console.settings")
-    django.setup()
-    from django.core.management import call_command
-
     from trust.actors import SYSTEM
     from trust.people.actions import create_user
     from trust.tokens.actions import create_token
 
-    call_command("migrate", verbosity=0)
     _, token = create_token(SYSTEM, "user", create_user(SYSTEM, "responder", ["responder"]).name)
     with (
         socket.create_server(("127.0.0.1", 0), backlog=4096) as listener,

@@ -154,7 +154,9 @@ INCIDENTS = [
         "blocked_syscalls",
         _spread(60, _DENIED | {"type": "syscall", "reason": "mount"}),
     ),
-    Incident("a silent runner", "runner_health", alters=_on_one_runner(lambda e: None), minutes=60),
+    Incident(
+        "a silent runner", "runner_health", alters=_on_one_runner(lambda e: None), minutes=240
+    ),
     Incident(
         "events lost on the way",
         "runner_health",

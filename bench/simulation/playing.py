@@ -1,4 +1,4 @@
-"""Plays the days through the server's own folding and detection, a minute at a time."""
+"""Plays the days through the server's own folding and detection."""
 
 import json
 import sys
@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import count
 from random import Random
+from unittest.mock import patch
 
 import time_machine
 
@@ -19,7 +20,7 @@ from ingest.similarity import similarity_of
 from ingest.storage import event_store
 from runbooks.alerts.actions import resolve
 from runbooks.alerts.models import Alert
-from runbooks.detection.running import run_detectors
+from runbooks.detection.running import BREAK, run_detectors
 from runbooks.folding import fold_events
 from sandwatch.events import StoredEvent
 from trust.actors import DEFAULT_FLEET, Actor, Role
@@ -29,6 +30,8 @@ Schedule = Sequence[tuple[datetime, Incident]]
 
 # An alert that opens this long after an incident has ended is still that incident's.
 _GRACE = 15 * MINUTE
+# The detectors run as seldom as they can without taking it for downtime.
+_STEPS_A_DAY = timedelta(days=1) // BREAK
 _RESPONSE_TIME = 30 * MINUTE
 _RESPONDER = Actor("user", "responder", EVERYTHING, frozenset([Role.RESPONDER]))
 _APPROVER = Actor("user", "approver", EVERYTHING, frozenset([Role.APPROVER]))
@@ -44,22 +47,23 @@ def play(random: Random, start: datetime, days: int, schedule: Schedule) -> int:
     arriving = deque(_arrivals(random, start, days, schedule))
     total, editions = len(arriving), count(1)
     deploys = deque([start, *(time for time, incident in schedule if incident.deploys)])
-    with time_machine.travel(start, tick=False) as clock:
-        for minute in range(days * 1440):
-            if deploys and deploys[0] <= start + minute * MINUTE:
+    # Folding rests between turns, for other writers. Here there are none.
+    with time_machine.travel(start, tick=False) as clock, patch("time.sleep"):
+        for step in range(days * _STEPS_A_DAY):
+            if deploys and deploys[0] <= start + step * BREAK:
                 deploys.popleft()
                 _deploy(next(editions))
-            clock.move_to(now := start + (minute + 1) * MINUTE)
+            clock.move_to(now := start + (step + 1) * BREAK)
             batch = []
             while arriving and arriving[0].received_at <= now:
                 batch.append(arriving.popleft())
             event_store().write(batch)
             fold_events()
             run_detectors()
-            if minute % 10 == 0:
+            if step % 10 == 0:
                 _respond(now, schedule)
-            if minute % 1440 == 0:
-                print(f"Day {minute // 1440 + 1} of {days}", file=sys.stderr)
+            if step % _STEPS_A_DAY == 0:
+                print(f"Day {step // _STEPS_A_DAY + 1} of {days}", file=sys.stderr)
     return total
 
 
@@ -108,8 +112,8 @@ def _deploy(edition: int) -> None:
 
 def _respond(now: datetime, schedule: Schedule) -> None:
     """As a responder would, who looks into each alert and resolves it for what it was."""
-    quiet = Alert.objects.filter(resolved_at=None, last_seen_at__lt=now - _RESPONSE_TIME)
-    for alert in quiet.exclude(detector=""):
+    unjudged = Alert.objects.filter(resolution__in=("", Alert.Resolution.RECOVERED))
+    for alert in unjudged.filter(last_seen_at__lt=now - _RESPONSE_TIME).exclude(detector=""):
         is_true = incident_at(alert.opened_at, schedule)
         verdict = Alert.Resolution.INCIDENT if is_true else Alert.Resolution.FALSE_POSITIVE
         resolve(_RESPONDER, alert.pk, resolution=verdict)

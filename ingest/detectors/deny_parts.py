@@ -7,7 +7,7 @@ from ingest.detectors import wording
 from ingest.detectors.culprits import find_culprit
 from ingest.detectors.denials import Feed
 from ingest.detectors.findings import Finding, Reading, Span
-from ingest.detectors.rates import RateTest, usual_rate
+from ingest.detectors.rates import PAGE_FACTOR, RateTest, usual_rate
 from ingest.detectors.windows import MINUTE, by_minute, unhandled, worst_stretch
 from ingest.store.interface import OVERFLOW, Group, Totals, total
 
@@ -18,8 +18,6 @@ _PHRASES = {
     "reason": "denied for the reason {}",
 }
 _FIELDS = tuple(_PHRASES)
-# Many parts are tested at once, and one stubborn session can fill a small one.
-_PAGE_FACTOR = 3
 
 Part = tuple[str, str]
 
@@ -97,7 +95,7 @@ def _read(
     habit = "with no usual rate known yet" if usual is None else f"usually {wording.rate(usual)}"
     finding = context.finding(
         key=key,
-        severity="page" if totals.denied >= _PAGE_FACTOR * test.min_denials else "ticket",
+        severity="page" if totals.denied >= PAGE_FACTOR * test.min_denials else "ticket",
         title=f"{totals.denied:,} of {totals.decided:,} {wording.events_of(feed.type)} "
         f"{_PHRASES[name].format(wording.short(value))} in 5 minutes, {habit}; {culprit.clause}",
         tenant=value if name == "tenant" else "",

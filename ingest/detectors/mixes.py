@@ -4,8 +4,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-# With fewer busy windows than this, nothing is known about how the mix wanders.
-MIN_WINDOWS = 6
+# With fewer busy windows than this, the mix is taken to wander at least so far.
+_MIN_WINDOWS = 72
+_UNKNOWN_WANDER = 0.45
+# In windows' worth of calls: with fewer, not even the shares are known.
+_MIN_HISTORY = 4
 _MOST_TOOLS = 200
 
 Calls = Mapping[str, int]
@@ -20,12 +23,13 @@ class Habit:
 
 
 def habit_of(windows: Sequence[Calls], min_calls: float) -> Habit | None:
-    busy = [calls for calls in windows if sum(calls.values()) >= min_calls]
-    if len(busy) < MIN_WINDOWS:
-        return None
     every = sum(map(Counter, windows), Counter[str]())
+    if every.total() < _MIN_HISTORY * min_calls:
+        return None
     shares = {tool: count / every.total() for tool, count in every.most_common(_MOST_TOOLS)}
-    return Habit(shares, sorted(distance(calls, shares) for calls in busy)[-2])
+    seen = sorted(distance(calls, shares) for calls in windows if sum(calls.values()) >= min_calls)
+    wander = seen[-2] if len(seen) > 1 else 0
+    return Habit(shares, wander if len(seen) >= _MIN_WINDOWS else max(wander, _UNKNOWN_WANDER))
 
 
 def distance(calls: Calls, shares: Mapping[str, float]) -> float:

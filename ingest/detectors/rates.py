@@ -7,6 +7,8 @@ from ingest.store.interface import Totals
 
 # With less history than this, the usual rate is unknown and the fixed limit applies.
 MIN_BASELINE = 100
+# Times `min_denials`: what one stubborn session, or one small part of a feed, needs to page.
+PAGE_FACTOR = 3
 
 
 def usual_rate(baseline: Totals) -> float | None:

@@ -82,7 +82,9 @@ def bars_at(
     nothing = [0.0] * len(WIDTHS)
     known = {each: peaks.get(each, nothing) for each in hours if not is_incident(each)}
     if len(hours) < LEARNING_HOURS or len(known) < LEARNING_HOURS // 2:
-        return [_learning_bar(sorted((sums[0] for sums in known.values()), reverse=True), test)]
+        yesterday = max(known.get(hour - back, nothing)[0] for back in (23, 24, 25))
+        peaks_so_far = sorted((sums[0] for sums in known.values()), reverse=True)
+        return [_learning_bar(peaks_so_far, yesterday, test)]
     days: dict[int, list[Sums]] = defaultdict(list)
     for each, sums in known.items():
         days[each // 24].append(sums)
@@ -111,10 +113,12 @@ def _bar(width: int, peaks: Sequence[float], test: SpikeTest) -> Bar:
     return Bar(width, ticket, page, peaks[len(peaks) // 2])
 
 
-def _learning_bar(peaks: Sequence[float], test: SpikeTest) -> Bar:
+def _learning_bar(peaks: Sequence[float], yesterday: float, test: SpikeTest) -> Bar:
     """A day's rhythm is not known yet, so only a leap or the fixed limit counts."""
     if len(peaks) < 2:
         limit = max(test.fixed_limit, 3 * max(peaks, default=0))
         return Bar(WIDTHS[0], limit, limit, None)
     limit = min(test.surge_factor * peaks[1], max(test.fixed_limit, 3 * peaks[1]))
+    # What also came at this hour yesterday is a nightly job.
+    limit = max(limit, test.outlier_factor * yesterday)
     return Bar(WIDTHS[0], limit, limit, peaks[len(peaks) // 2])

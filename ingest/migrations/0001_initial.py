@@ -1,3 +1,5 @@
+import datetime
+
 import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
@@ -169,6 +171,8 @@ class Migration(migrations.Migration):
                 ("source", models.TextField()),
                 ("first_seen", models.DateTimeField()),
                 ("last_seen", models.DateTimeField()),
+                ("pause", models.DurationField(default=datetime.timedelta)),
+                ("resumed_at", models.DateTimeField(blank=True, null=True)),
                 ("events", models.BigIntegerField(default=0)),
                 ("dropped", models.BigIntegerField(default=0)),
             ],

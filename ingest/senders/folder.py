@@ -1,7 +1,7 @@
 """Keeps the senders' rows up with their events."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 
 from django.utils import timezone
@@ -14,9 +14,11 @@ from sandwatch.events import StoredEvent, dropped_by
 MAX_ROWS_PER_SENDER = 5000
 # When a sender has no room left, rows this old make way.
 _STALE = timedelta(days=7)
+# After so long a pause makes way for a shorter one. It spans a weekend.
+_PAUSE_LIFE = timedelta(days=7)
 # A sender's word cannot overflow the column, or the sums over it.
 _MAX_DROPPED = 2**40
-_CHANGING = ("source", "first_seen", "last_seen", "events", "dropped")
+_CHANGING = ("source", "first_seen", "last_seen", "pause", "resumed_at", "events", "dropped")
 
 
 def fold_senders(events: Sequence[StoredEvent]) -> None:
@@ -37,15 +39,22 @@ def fold_senders(events: Sequence[StoredEvent]) -> None:
                 key = (event.sender, OVERFLOW, "", event.fleet)
         shares[key].append(event)
     identity = ("sender", "runner", "tenant", "fleet")
+    changed = [
+        _updated(Sender(**dict(zip(identity, key, strict=True))), rows.get(key), share)
+        for key, share in shares.items()
+    ]
+    _note_pauses(changed, rows.values())
     Sender.objects.bulk_create(
-        [
-            _updated(Sender(**dict(zip(identity, key, strict=True))), rows.get(key), share)
-            for key, share in shares.items()
-        ],
-        update_conflicts=True,
-        unique_fields=identity,
-        update_fields=_CHANGING,
+        changed, update_conflicts=True, unique_fields=identity, update_fields=_CHANGING
     )
+
+
+def _note_pauses(changed: Sequence[Sender], before: Iterable[Sender]) -> None:
+    heard = {(r.sender, r.runner): r.last_seen for r in sorted(before, key=lambda r: r.last_seen)}
+    for row in changed:
+        pause = row.last_seen - heard.get((row.sender, row.runner), row.last_seen)
+        if not row.resumed_at or pause > row.pause or row.last_seen - row.resumed_at > _PAUSE_LIFE:
+            row.pause, row.resumed_at = pause, row.last_seen
 
 
 def _make_room(sender: str) -> int:
@@ -60,6 +69,7 @@ def _updated(row: Sender, before: Sender | None, events: Sequence[StoredEvent]) 
     if before:
         times += [before.first_seen, before.last_seen]
         row.events, row.dropped = before.events, before.dropped
+        row.pause, row.resumed_at = before.pause, before.resumed_at
     row.source, row.first_seen, row.last_seen = events[-1].source, min(times), max(times)
     row.events += len(events)
     row.dropped = min(row.dropped + sum(map(dropped_by, events)), _MAX_DROPPED)

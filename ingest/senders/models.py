@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 from django.db import models
 
 
@@ -12,6 +14,9 @@ class Sender(models.Model):
     # By the server's clock, which a sender cannot set.
     first_seen = models.DateTimeField()
     last_seen = models.DateTimeField()
+    # The longest that the runner has lately been quiet for, under any tenant, and when that ended.
+    pause = models.DurationField(default=timedelta)
+    resumed_at = models.DateTimeField(null=True, blank=True)
     events = models.BigIntegerField(default=0)
     dropped = models.BigIntegerField(default=0)
 

@@ -1,7 +1,8 @@
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
-from django.db.models import Max, Min, Sum
+from django.db.models import Max, Min, Q, Sum
+from django.utils import timezone
 
 from ingest.senders.models import Sender
 from trust.scope import Scope
@@ -20,10 +21,13 @@ class SenderSummary:
     last_seen: datetime
     events: int
     dropped: int
+    # The longest lately, after which it sent again.
+    pause: timedelta
 
 
 def list_senders(scope: Scope) -> list[SenderSummary]:
     """Most recently seen first, counting only the scope's tenants."""
+    lately = timezone.now() - timedelta(days=7)
     rows = (
         Sender.objects.filter(**scope.lookup())
         .values("fleet", "runner", "sender")
@@ -33,8 +37,11 @@ def list_senders(scope: Scope) -> list[SenderSummary]:
             last=Max("last_seen"),
             total=Sum("events"),
             lost=Sum("dropped"),
+            longest=Max("pause", filter=Q(last_seen__gt=lately), default=timedelta()),
         )
         .order_by("-last", "runner")
-        .values_list("fleet", "runner", "sender", "a_source", "first", "last", "total", "lost")
+        .values_list(
+            "fleet", "runner", "sender", "a_source", "first", "last", "total", "lost", "longest"
+        )
     )
     return [SenderSummary(*row) for row in rows[:MAX_LISTED]]

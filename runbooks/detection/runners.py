@@ -15,9 +15,9 @@ from ingest.streams.queries import StreamHealth, stream_health
 from trust.scope import EVERYTHING
 
 # A runner that only sends events may just be idle. It is missed once it has been sending for so
-# long, and has then been quiet for so many of its usual pauses.
+# long, and has then been quiet for well over its longest recent pause.
 _ESTABLISHED = timedelta(hours=1)
-_PAUSES = 30
+_PAUSES = 2
 _SHORTEST_SILENCE = timedelta(minutes=15)
 # A clock that seems behind is reported only while events keep arriving so.
 _STILL_SENDING = timedelta(minutes=2)
@@ -58,7 +58,7 @@ def _silent_since(runner: RunnerSummary, senders: list[SenderSummary]) -> dateti
     if runner.status != Status.EVENTS_ONLY or not senders:
         return runner.last_seen + LEASE if runner.status == Status.SILENT else None
     sending = runner.last_seen - min(sender.first_seen for sender in senders)
-    patience = max(_SHORTEST_SILENCE, _PAUSES * sending / sum(sender.events for sender in senders))
+    patience = max(_SHORTEST_SILENCE, _PAUSES * max(sender.pause for sender in senders))
     is_missed = sending >= _ESTABLISHED and timezone.now() - runner.last_seen > patience
     return runner.last_seen + patience if is_missed else None
 

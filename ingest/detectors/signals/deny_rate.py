@@ -1,5 +1,6 @@
 """The share of denials leaps, for one event type from one source."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from math import sqrt
@@ -8,11 +9,12 @@ from ingest.detectors import wording
 from ingest.detectors.culprits import find_culprit
 from ingest.detectors.denials import Feed, feeds_in
 from ingest.detectors.deny_parts import read_parts
-from ingest.detectors.findings import Reading, Span
+from ingest.detectors.findings import Reading, Severity, Span
 from ingest.detectors.interface import Context, Detector, Need, Threshold
-from ingest.detectors.rates import RateTest, usual_rate
+from ingest.detectors.rates import PAGE_FACTOR, RateTest, usual_rate
 from ingest.detectors.windows import STEP, WINDOW, unhandled, worst_stretch
 from ingest.store.interface import EventStore, Group, total
+from trust.scope import EVERYTHING
 
 SIGNAL = "deny_rate"
 # Recovery is judged on the last minute, so that a responder soon learns whether an action helped.
@@ -68,7 +70,7 @@ def _by_rate(
     habit = "with no usual rate known yet" if usual is None else f"usually {wording.rate(usual)}"
     finding = feed.context.finding(
         key=feed.key,
-        severity="page",
+        severity=_severity(feed, window, test),
         title=f"{totals.denied:,} of {totals.decided:,} {wording.events_of(feed.type)} "
         f"denied {_period(window)}, {habit}; {clause}",
         span=worst_stretch(
@@ -97,7 +99,7 @@ def _by_count(
     habit = f"seldom over {busy:,}" if counts else "with no usual number known yet"
     finding = feed.context.finding(
         key=feed.key,
-        severity="page",
+        severity=_severity(feed, window, test),
         title=f"{denied:,} {wording.events_of(feed.type)} denied {_period(window)}, {habit}; "
         f"{culprit.clause}",
         span=worst_stretch(
@@ -111,6 +113,15 @@ def _by_count(
         support=["This feed has reported only denials, so it has a count and no rate."],
     )
     return Reading(feed.key, finding)
+
+
+def _severity(feed: Feed, window: Span, test: RateTest) -> Severity:
+    """One agent that retries what it may not do wakes nobody, unless it goes on and on."""
+    enough = int(PAGE_FACTOR * test.min_denials)
+    denials = feed.store.page(EVERYTHING, feed.denials(window), limit=min(enough, 1000)).events
+    most = max(Counter(event.session for event in denials if event.session).values(), default=0)
+    is_one_session = len(denials) < enough and 2 * most > len(denials)
+    return "ticket" if is_one_session else "page"
 
 
 def _period(window: Span) -> str:
