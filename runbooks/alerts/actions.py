@@ -1,6 +1,6 @@
 """What responders do with an alert."""
 
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from django.db import transaction
 from django.utils import timezone
@@ -45,7 +45,8 @@ def assign(actor: Actor, alert_id: int, *, owner: str) -> Alert:
             raise Invalid(f"{owner} cannot respond to alert {alert_id}.")
     if owner != alert.owner:
         alert.owner = owner
-        note_change(actor, alert, _Kind.ASSIGNED, f"To {owner or 'nobody'}")
+        whom = owner or "nobody"
+        note_change(actor, alert, _Kind.ASSIGNED, f"To {whom}", owner=whom)
     return alert
 
 
@@ -67,7 +68,8 @@ def snooze(actor: Actor, alert_id: int, *, until: datetime) -> Alert:
         raise Invalid(f"A snooze ends in the future, within {LONGEST_SNOOZE.days} days.")
     take(actor, alert)
     alert.snoozed_until = until
-    note_change(actor, alert, _Kind.SNOOZED, f"Until {until:%Y-%m-%d %H:%M %Z}")
+    end = f"{until.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+    note_change(actor, alert, _Kind.SNOOZED, f"Until {end}", until=end)
     return alert
 
 
@@ -103,6 +105,7 @@ def merge(actor: Actor, alert_id: int, *, into: int) -> Alert:
     for finding in findings:
         follow_record(kept, finding)
     kept.severity = min(kept.severity, alert.severity)
+    kept.escalation = kept.escalation or alert.escalation
     kept.recovered_at = kept.recovered_at and alert.recovered_at
     if kept.severity != before:
         want_attention(kept)

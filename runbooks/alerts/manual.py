@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Sequence
 
 from django.db import transaction
+from django.utils import timezone
 
 from ingest.detectors.findings import MAX_SAMPLES, Finding, Sample, Series, Span, filter_of
 from ingest.filters import checked_series
@@ -15,7 +16,7 @@ from runbooks.alerts.records import new_record
 from runbooks.causes.assessment import SAMPLE_SIZE, Assessment, traits_of
 from trust.actors import Actor, Right
 from trust.errors import Invalid
-from trust.text import redacted_note
+from trust.text import checked_name, redacted_note
 
 SIGNAL = "manual"
 
@@ -36,14 +37,15 @@ def open_alert(actor: Actor, *, title: str, severity: str, series: Series, span:
     if not actor.scope.covers(tenant):
         raise Invalid("Filter the events to one of your tenants first.")
     events = page_events(actor, where, limit=SAMPLE_SIZE).events
+    last_seen = min(events[0].time if events else span.end, timezone.now())
     finding = Finding(
         signal=SIGNAL,
         key=f"{SIGNAL}:{uuid.uuid4().hex}",
         severity="page" if severity == "page" else "ticket",
         title=title,
-        fleet=fleet,
+        fleet=fleet and checked_name("fleet", fleet),
         tenant=tenant,
-        span=span,
+        span=Span(min(span.start, last_seen), last_seen),
         count=total(aggregate_events(actor, where)).events,
         series=series,
         adds=True,

@@ -2,6 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from ingest.detectors.findings import Span
+from runbooks.alerts.signals import SIGNALS
 
 
 class Severity(models.TextChoices):
@@ -38,6 +39,10 @@ class Described(models.Model):
 
     def __str__(self) -> str:
         return self.title
+
+    @property
+    def signal_label(self) -> str:
+        return SIGNALS.get(self.signal, self.signal)
 
     @property
     def span(self) -> Span:

@@ -1,11 +1,14 @@
 from django.urls import path
 
-from console.pages.alerts import alert, alerts
+from console.pages.alerts import alert, deciding, manual, queue, silences
 
 urlpatterns = [
-    path("alerts", alerts.alerts, name="alerts"),
+    path("alerts", queue.queue, name="alerts"),
+    path("alerts/new", manual.new_alert, name="alert-new"),
+    path("alerts/silences", silences.silences, name="silences"),
+    path("alerts/silences/<id:silence_id>/end", silences.end, name="silence-end"),
+    path("alerts/chosen/<slug:action>", deciding.decide, name="alerts-decide"),
     path("alerts/<id:alert_id>", alert.alert, name="alert"),
-    path("alerts/<id:alert_id>/acknowledge", alerts.acknowledge, name="alert-acknowledge"),
-    path("alerts/<id:alert_id>/contain", alerts.contain, name="alert-contain"),
-    path("alerts/<id:alert_id>/resolve", alerts.resolve, name="alert-resolve"),
+    path("alerts/<id:alert_id>/contain", deciding.contain, name="alert-contain"),
+    path("alerts/<id:alert_id>/<slug:action>", deciding.decide, name="alert-decide"),
 ]
