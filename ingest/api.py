@@ -10,13 +10,14 @@ from rest_framework.views import APIView
 
 from ingest.detectors.findings import NEGATION
 from ingest.downloads import Form, download_events
-from ingest.filters import parse_filter
+from ingest.filters import parse_filter, without
 from ingest.queries import page_events
 from ingest.sources.times import TIME_FORMS
 from ingest.store.rows import FIELDS
 from sandwatch.events import StoredEvent
 from trust.actors import Actor
 from trust.api.paging import MAX_LIMIT, Paging, requested_limit
+from trust.errors import Invalid
 
 FILTER_PARAMETERS = [
     OpenApiParameter("from", description=f"The earliest event time: {TIME_FORMS}."),
@@ -28,8 +29,10 @@ FILTER_PARAMETERS = [
         for name in FIELDS
     ),
 ]
+_ORDERS = ("newest", "oldest")
 _PAGING = [
     OpenApiParameter("limit", int, description=f"Events a page, up to {MAX_LIMIT}."),
+    OpenApiParameter("order", enum=_ORDERS, default="newest", description="Which come first."),
     OpenApiParameter("cursor", description="Set in `next`."),
 ]
 _, _SHAPES = msgspec.json.schema_components([StoredEvent])
@@ -45,12 +48,15 @@ class EventList(APIView):
         responses={200: OpenApiResponse(_PAGE, "A page of events.")},
     )
     def get(self, request: Request) -> Response:
-        """Events, newest first. An empty value matches events without that field."""
+        """Events by time. An empty value matches events without that field."""
+        if (order := request.query_params.get("order", "newest")) not in _ORDERS:
+            raise Invalid("`order` is newest or oldest.")
         page = page_events(
             cast(Actor, request.auth),
-            parse_filter(request.query_params),
+            parse_filter(without(request.query_params, "order")),
             limit=requested_limit(request),
             cursor=request.query_params.get("cursor"),
+            oldest_first=order == "oldest",
         )
         cursor = page.next_cursor
         link = cursor and replace_query_param(request.build_absolute_uri(), "cursor", cursor)

@@ -30,7 +30,7 @@ def parse_filter(params: QueryDict) -> Filter:
             f"Unknown parameter; the known ones are {', '.join(PARAMETERS)}. "
             f"`{NEGATION}` before a field leaves events out."
         )
-    start, end = _time(params, "from"), _time(params, "to")
+    start, end = parse_time(params, "from"), parse_time(params, "to")
     if start and end and start > end:
         raise Invalid("`from` is later than `to`.")
     equals, excludes = _fields(params, ""), _fields(params, NEGATION)
@@ -75,7 +75,7 @@ def _choice(name: str, value: str) -> str:
         raise Invalid(str(error)) from None
 
 
-def _time(params: QueryDict, name: str) -> datetime | None:
+def parse_time(params: QueryDict, name: str) -> datetime | None:
     if not (text := params.get(name)):
         return None
     if time := read_time(_LOST_PLUS.sub(r"\1+\2", text)):

@@ -8,9 +8,18 @@ from ingest.store.interface import Filter, Group, Page
 from trust.actors import Actor, Right
 
 
-def page_events(actor: Actor, where: Filter, *, limit: int, cursor: str | None = None) -> Page:
+def page_events(
+    actor: Actor,
+    where: Filter,
+    *,
+    limit: int,
+    cursor: str | None = None,
+    oldest_first: bool = False,
+) -> Page:
     actor.require(Right.VIEW)
-    return event_store().page(actor.scope, where, limit=limit, cursor=cursor)
+    return event_store().page(
+        actor.scope, where, limit=limit, cursor=cursor, oldest_first=oldest_first
+    )
 
 
 def aggregate_events(

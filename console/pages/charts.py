@@ -8,9 +8,9 @@ from datetime import datetime
 from typing import Literal
 
 from console.pages.marks import Mark
-from console.pages.selections import TOGGLE_REASONS, Selection, total
+from console.pages.selections import TOGGLE_REASONS, Selection
 from ingest.detectors.windows import WINDOW
-from ingest.store.interface import Totals
+from ingest.store.interface import Totals, total
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,9 @@ from django.http import QueryDict
 from django.utils import timezone
 
 from console.pages import zones
-from ingest.sources.times import TIME_FORMS, read_time
+from ingest.detectors.windows import floor
+from ingest.filters import parse_time
+from ingest.sources.times import TIME_FORMS
 from trust.errors import Invalid
 
 RANGES = {
@@ -47,13 +49,13 @@ class Period:
         if name not in RANGES:
             raise Invalid(f"`range` is one of {', '.join(RANGES)}.")
         step = _step_for(RANGES[name])
-        end = _floor(timezone.now(), step) + step
+        end = floor(timezone.now(), step) + step
         return cls(end - RANGES[name], end, name)
 
     @classmethod
     def covering(cls, start: datetime, end: datetime) -> "Period":
         step = _step_for(end - start)
-        return cls(_floor(start, step), _floor(end, step) + step)
+        return cls(floor(start, step), floor(end, step) + step)
 
     @property
     def step(self) -> timedelta:
@@ -61,13 +63,16 @@ class Period:
 
     @property
     def buckets(self) -> list[datetime]:
-        first = _floor(self.start, self.step)
+        first = floor(self.start, self.step)
         return [first + n * self.step for n in range(-((first - self.end) // self.step))]
 
     @property
     def parameters(self) -> dict[str, str]:
-        fixed = {"from": _write(self.start), "to": _write(self.end)}
-        return ({"range": self.range} if self.range else fixed) | zones.zone_parameters()
+        return ({"range": self.range} if self.range else self.bounds) | zones.zone_parameters()
+
+    @property
+    def bounds(self) -> dict[str, str]:
+        return {"from": written(self.start), "to": written(self.end)}
 
     @property
     def previous(self) -> "Period":
@@ -82,31 +87,27 @@ class Period:
 def requested_period(query: QueryDict, default: str = DEFAULT_RANGE) -> Period:
     if not (query.get("from") or query.get("to")):
         return Period.last(query.get("range") or default)
-    end = _read(query, "to") or timezone.now()
-    start = _read(query, "from") or end - RANGES[default]
+    end = requested_time(query, "to") or timezone.now()
+    start = requested_time(query, "from") or end - RANGES[default]
     if start >= end:
         raise Invalid("`from` must be earlier than `to`.")
     return Period(start, end)
 
 
-def _read(query: QueryDict, name: str) -> datetime | None:
-    if not (text := query.get(name)):
+def requested_time(query: QueryDict, name: str) -> datetime | None:
+    """One that names no zone is in the page's."""
+    if (time := parse_time(query, name)) is None:
         return None
-    time = read_time(text)
-    if time is None or not _EPOCH <= time <= _LATEST:
+    if not _EPOCH <= time <= _LATEST:
         raise Invalid(f"`{name}` must be {TIME_FORMS}, before the year {_LATEST.year}.")
-    if _WITHOUT_ZONE.fullmatch(text):
+    if _WITHOUT_ZONE.fullmatch(query.get(name, "")):
         return timezone.make_aware(time.replace(tzinfo=None)).astimezone(UTC)
     return time
 
 
-def _write(time: datetime) -> str:
+def written(time: datetime) -> str:
     return time.astimezone(UTC).isoformat().replace("+00:00", "Z")
 
 
 def _step_for(length: timedelta) -> timedelta:
     return next((step for step in _STEPS if length / step <= _MOST_BUCKETS), _STEPS[-1])
-
-
-def _floor(time: datetime, step: timedelta) -> datetime:
-    return time - (time - _EPOCH) % step

@@ -12,7 +12,7 @@ from console.pages.periods import Period
 from ingest.detectors.findings import NEGATION
 from ingest.filters import parse_filter, without
 from ingest.queries import aggregate_events
-from ingest.store.interface import Filter, Group, Totals
+from ingest.store.interface import Filter, Group
 from sandwatch.policy.decision import DENY_REASONS
 from trust.actors import Actor
 
@@ -96,7 +96,3 @@ class Selection:
 
     def over_time(self, *fields: str) -> list[Group]:
         return aggregate_events(self.actor, self.where, group_by=fields, bucket=self.period.step)
-
-
-def total(groups: Sequence[Group]) -> Totals:
-    return sum((group.totals for group in groups), Totals())

@@ -1,11 +1,12 @@
 """The words and numbers of findings' sentences."""
 
 from collections.abc import Collection
-from datetime import timedelta
+
+from trust.formats import duration as duration
+from trust.formats import size as size
 
 _LONGEST_VALUE = 60
 _MOST_NAMED = 3
-_UNITS = (("d", 86400), ("h", 3600), ("min", 60), ("s", 1))
 _NOUNS = {
     "tool_call": "calls",
     "egress": "outbound requests",
@@ -39,17 +40,3 @@ def named(noun: str, names: Collection[str]) -> str:
 
 def rate(share: float) -> str:
     return "under 1%" if 0 < share < 0.01 else f"{share:.0%}"
-
-
-def size(count: float) -> str:
-    """Bytes, in powers of 1,000 as on the charts."""
-    for unit in ("B", "kB", "MB", "GB", "TB"):
-        if count < 999.5:
-            return f"{count:.3g} {unit}"
-        count /= 1000
-    return f"{count:,.0f} PB"
-
-
-def duration(length: timedelta) -> str:
-    seconds = abs(int(length.total_seconds()))
-    return next((f"{seconds // size} {unit}" for unit, size in _UNITS if seconds >= size), "0 s")

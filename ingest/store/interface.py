@@ -103,8 +103,16 @@ class EventStore(Protocol):
     def write(self, events: Sequence[StoredEvent]) -> list[bool]:
         """Commit the new events with their rollups and a pending batch; say which were new."""
 
-    def page(self, scope: Scope, where: Filter, *, limit: int, cursor: str | None = None) -> Page:
-        """Matching events, newest first."""
+    def page(
+        self,
+        scope: Scope,
+        where: Filter,
+        *,
+        limit: int,
+        cursor: str | None = None,
+        oldest_first: bool = False,
+    ) -> Page:
+        """Matching events, newest first unless asked otherwise."""
 
     def aggregate(
         self,

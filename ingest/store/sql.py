@@ -55,20 +55,31 @@ class SqlStore:
         stored = set(map(id, new))
         return [id(row) in stored for row in rows]
 
-    def page(self, scope: Scope, where: Filter, *, limit: int, cursor: str | None = None) -> Page:
+    def page(
+        self,
+        scope: Scope,
+        where: Filter,
+        *,
+        limit: int,
+        cursor: str | None = None,
+        oldest_first: bool = False,
+    ) -> Page:
         if limit < 1:
             raise Invalid("A page holds at least one event.")
         start, end = time_range(where)
         condition = matching(scope, where)
+        beyond, way = (">", "ASC") if oldest_first else ("<", "DESC")
         if cursor:
             last = _read_cursor(cursor)
-            end = min(end, last[0] + 1)
-            condition &= Condition('("time", sender, id) < (?, ?, ?)', last)
+            start, end = (
+                (max(start, last[0]), end) if oldest_first else (start, min(end, last[0] + 1))
+            )
+            condition &= Condition(f'("time", sender, id) {beyond} (?, ?, ?)', last)
         condition &= between("time", start, end)
         with self._engine.reading() as db:
             rows = db.run(
                 f"SELECT {_COLUMNS} FROM events WHERE {condition.sql} "
-                'ORDER BY "time" DESC, sender DESC, id DESC LIMIT ?',
+                f'ORDER BY "time" {way}, sender {way}, id {way} LIMIT ?',
                 [*condition.params, limit + 1],
             )
         more = _cursor(rows[limit - 1]) if len(rows) > limit else None

@@ -12,6 +12,7 @@ from console.pages.filtering import filtered_page
 from console.pages.marks import marks_in
 from console.pages.paging import PAGE_SIZE
 from console.pages.selections import Selection
+from console.pages.traces import trace_url
 from ingest.queries import page_events
 from ingest.store.rows import FIELDS
 from sandwatch.events import Redaction, StoredEvent
@@ -30,6 +31,10 @@ class EventRow:
     @property
     def subject(self) -> str:
         return self.event.destination or self.event.tool or self.event.resource
+
+    @property
+    def trace_url(self) -> str:
+        return trace_url(self.event.session, self.event.tenant, self.event.time)
 
     @property
     def properties(self) -> list[tuple[str, str, str]]:

@@ -1,10 +1,11 @@
 from django.urls import path
 
-from console.pages.signals import denies, events, runners, secrets, secrets_credential
+from console.pages.signals import denies, events, runners, secrets, secrets_credential, trace
 
 urlpatterns = [
     path("denies", denies.denies, name="denies"),
     path("events", events.events, name="events"),
+    path("sessions", trace.trace, name="session"),
     path("secrets", secrets.secrets, name="secrets"),
     path("secrets/look-up", secrets.look_up, name="secret-look-up"),
     path("secrets/name", secrets.name, name="secret-name"),

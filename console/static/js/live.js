@@ -9,6 +9,8 @@ const READERS_OWN = new Set([
   "aria-pressed",
   "data-copied",
 ]);
+const ZONE = document.documentElement.dataset.zone;
+const clock = new Intl.DateTimeFormat("en-GB", { timeStyle: "medium", timeZone: ZONE });
 const lost = document.getElementById("lost");
 let freshAt = new Date();
 let focusedId = "";
@@ -29,7 +31,7 @@ function showState(tone, text) {
 }
 
 function showLost() {
-  lost.querySelector("time").textContent = `${freshAt.toISOString().slice(11, 19)} UTC`;
+  lost.querySelector("time").textContent = `${clock.format(freshAt)} ${ZONE}`;
   lost.hidden = false;
   showState("danger", "Offline");
 }
