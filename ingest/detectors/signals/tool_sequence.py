@@ -29,6 +29,7 @@ class Step:
     words: str
     # The event itself shows it, where otherwise only a tool's tag suggests it.
     proven: bool
+    tool: str
 
 
 @dataclass
@@ -40,6 +41,7 @@ class Session:
     denials: dict[str, tuple[int, Step]] = field(default_factory=dict)
     last_tool: str = ""
     steps: list[str] = field(default_factory=list)
+    rare: list[str] = field(default_factory=list)
 
 
 def follow(events: Sequence[StoredEvent], context: Context) -> Iterator[Finding]:
@@ -52,9 +54,10 @@ def follow(events: Sequence[StoredEvent], context: Context) -> Iterator[Finding]
         session = sessions[key]
         for event in group:
             _note_step(session, event, usual)
-            for chain in (_read_then_send, _denials_then_allow):
-                if found := chain(session, event, context):
-                    rare = [step for step in session.steps if usual.is_rare(step)][-3:]
+            sent = _read_then_send(session, event, usual, context)
+            for found in (sent, _denials_then_allow(session, event, context)):
+                if found:
+                    rare = session.rare[-3:] if usual.is_odd(len(session.rare)) else []
                     yield sighting(
                         context,
                         [event],
@@ -74,11 +77,14 @@ def _note_step(session: Session, event: StoredEvent, usual: Transitions) -> None
         usual.sessions += 1
     elif step not in session.steps and len(session.steps) < _MOST_KEPT:
         session.steps.append(step)
-        usual.add(step)
+        if usual.take(step, len(session.rare)):
+            session.rare.append(step)
     session.last_tool = wording.short(event.tool)
 
 
-def _read_then_send(session: Session, event: StoredEvent, context: Context) -> dict[str, Any]:
+def _read_then_send(
+    session: Session, event: StoredEvent, usual: Transitions, context: Context
+) -> dict[str, Any]:
     read, sent = session.read, _send(event, context)
     if sent:
         session.sent = sent
@@ -88,6 +94,8 @@ def _read_then_send(session: Session, event: StoredEvent, context: Context) -> d
             read, sent, session.sent = new, session.sent, None
     if not (read and sent and timedelta() <= sent.time - read.time <= _CHAIN):
         return {}
+    if not read.proven and not _is_new_pair(f"{read.tool} ⇒ {sent.tool}", session, usual):
+        return {}
     return {
         "key": context.key("send", event.tenant, event.session),
         "severity": "page" if read.proven and sent.proven else "ticket",
@@ -95,6 +103,14 @@ def _read_then_send(session: Session, event: StoredEvent, context: Context) -> d
         f"{wording.duration(sent.time - read.time)} later {sent.words}",
         "before": [step.sample for step in (read, sent) if step.sample != Sample.of(event)],
     }
+
+
+def _is_new_pair(pair: str, session: Session, usual: Transitions) -> bool:
+    """A tag says only what a tool can do, so two that sessions often combine prove nothing."""
+    if pair in session.steps:
+        return False
+    session.steps.append(pair)
+    return usual.count(pair)
 
 
 def _read(event: StoredEvent, context: Context) -> Step | None:
@@ -147,7 +163,7 @@ def _denials_then_allow(session: Session, event: StoredEvent, context: Context) 
 
 
 def _step(event: StoredEvent, words: str, proven: bool) -> Step:
-    return Step(when(event), Sample.of(event), words, proven)
+    return Step(when(event), Sample.of(event), words, proven, wording.short(event.tool))
 
 
 def _through(event: StoredEvent) -> str:

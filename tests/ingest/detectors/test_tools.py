@@ -69,6 +69,11 @@ class TestSequence:
         calls = [event(1, tool="vault", **WHO), event(0, tool="mail", **WHO)]
         assert [f.severity for f in follow("tool_sequence", *calls, tool_tags=tags)] == ["ticket"]
 
+    def test_tagged_tools_that_sessions_often_combine_are_reported_once(self, follow):
+        tags = {"shell": ["reads_secrets", "sends_outside"]}
+        calls = [event(tool="shell", session=f"s-{n}") for n in range(50) for _ in range(3)]
+        assert len(follow("tool_sequence", *calls, tool_tags=tags)) == 1
+
     def test_repeated_denials_then_an_allow(self, follow):
         denials = [event(1, tool="shell", decision="deny", **WHO) for _ in range(4)]
         [finding] = follow("tool_sequence", *denials, event(tool="shell", decision="allow", **WHO))
