@@ -1,0 +1,1 @@
+"""Reviews of the signals: weekly, on demand, and after each policy release."""
