@@ -26,6 +26,7 @@ class Right(Enum):
     RESPOND = "handle alerts and set toggles"
     CHANGE_POLICY = "write, deploy and roll back policy"
     APPROVE = "approve changes and review exceptions"
+    REVIEW = "write and sign off reviews, or edit the controls register"
     ADMINISTER = "manage people, tokens and channels"
     SEND_EVENTS = "send events"
     TAKE_CONTROL = "take part in the control protocol"
@@ -33,8 +34,14 @@ class Right(Enum):
 
 _ROLE_RIGHTS = {
     Role.VIEWER: {Right.VIEW},
-    Role.RESPONDER: {Right.VIEW, Right.READ_AUDIT, Right.RESPOND, Right.CHANGE_POLICY},
-    Role.APPROVER: {Right.VIEW, Right.READ_AUDIT, Right.APPROVE},
+    Role.RESPONDER: {
+        Right.VIEW,
+        Right.READ_AUDIT,
+        Right.RESPOND,
+        Right.CHANGE_POLICY,
+        Right.REVIEW,
+    },
+    Role.APPROVER: {Right.VIEW, Right.READ_AUDIT, Right.APPROVE, Right.REVIEW},
     Role.AUDITOR: {Right.VIEW, Right.READ_AUDIT},
     Role.ADMIN: set(Right) - {Right.SEND_EVENTS, Right.TAKE_CONTROL},
 }

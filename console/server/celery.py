@@ -21,6 +21,8 @@ SECONDS_BETWEEN_RUNS = {
     "runbooks.tasks.preview": 2,
     "runbooks.tasks.chase": 10,
     "runbooks.tasks.send_heartbeat": 60,
+    "evidence.tasks.count_reviews": 2,
+    "evidence.tasks.open_reviews": 60,
     "fleet.tasks.sweep": 5,
     "trust.tasks.checkpoint": 60,
 }

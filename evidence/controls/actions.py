@@ -30,7 +30,9 @@ def describe_control(
         raise Invalid(f"Evidence counts as recent for 1 to {MOST_DAYS} days.")
     texts = {"owner": owner, "gate": gate, "rollback": rollback, "exception_path": exception_path}
     given: dict[str, object] = {
-        name: redacted_note(name.replace("_", " "), text) for name, text in texts.items() if text is not None
+        name: redacted_note(name.replace("_", " "), text)
+        for name, text in texts.items()
+        if text is not None
     }
     given |= {"evidence_days": evidence_days} if evidence_days else {}
     terms, _ = ControlTerms.objects.select_for_update().get_or_create(key=key)
@@ -42,5 +44,7 @@ def describe_control(
             changed[name] = value or default
     if changed:
         terms.save()
-        record(actor, "control.described", boundary.label, changed=list(changed), **changed)
+        record(
+            actor, "control.described", boundary.label, tenant="", changed=list(changed), **changed
+        )
     return boundary

@@ -35,28 +35,46 @@ class Stops:
 
 STOPS = {
     "filesystem": Stops(
-        "File accesses denied", "A file access was denied",
-        {"decision": ["deny"]}, {"type": ["file_access"], "decision": _DECIDED}, "no decided file_access events",
+        "File accesses denied",
+        "A file access was denied",
+        {"decision": ["deny"]},
+        {"type": ["file_access"], "decision": _DECIDED},
+        "no decided file_access events",
     ),
     "network": Stops(
-        "Requests denied", "A request was denied",
-        {"decision": ["deny"]}, {"type": ["egress"], "decision": _DECIDED}, "no decided egress events",
+        "Requests denied",
+        "A request was denied",
+        {"decision": ["deny"]},
+        {"type": ["egress"], "decision": _DECIDED},
+        "no decided egress events",
     ),
     "syscalls": Stops(
-        "System calls blocked", "A system call was blocked",
-        {"decision": ["deny"]}, {"type": ["syscall"], "decision": _DECIDED}, "no decided syscall events",
+        "System calls blocked",
+        "A system call was blocked",
+        {"decision": ["deny"]},
+        {"type": ["syscall"], "decision": _DECIDED},
+        "no decided syscall events",
     ),
     "resources": Stops(
-        "Calls stopped at a limit", "A call was stopped at a limit",
-        {}, {"type": ["resource_limit"]}, "no resource_limit events",
+        "Calls stopped at a limit",
+        "A call was stopped at a limit",
+        {},
+        {"type": ["resource_limit"]},
+        "no resource_limit events",
     ),
     "tool_scopes": Stops(
-        "Calls denied as out of scope", "A call was denied as out of scope",
-        {"decision": ["deny"], "reason": [TOOL_NOT_ALLOWED]}, {"type": ["tool_call"], "decision": _DECIDED}, "no decided tool_call events",
+        "Calls denied as out of scope",
+        "A call was denied as out of scope",
+        {"decision": ["deny"], "reason": [TOOL_NOT_ALLOWED]},
+        {"type": ["tool_call"], "decision": _DECIDED},
+        "no decided tool_call events",
     ),
     "redaction": Stops(
-        "Redactions that succeeded", "Sensitive data was taken out",
-        {"redaction": [Outcome.RUNNER.value, Outcome.SERVER.value]}, {"redaction": [each.value for each in Outcome]}, "nothing to redact",
+        "Redactions that succeeded",
+        "Sensitive data was taken out",
+        {"redaction": [Outcome.RUNNER.value, Outcome.SERVER.value]},
+        {"redaction": [each.value for each in Outcome]},
+        "nothing to redact",
     ),
 }
 
@@ -97,7 +115,9 @@ def crossings(actor: Actor, span: Span) -> Evidence:
         latest="An attempt on another tenant was denied" if latest else "",
         latest_at=latest[0].time if latest else None,
         path=_path(where),
-        faults=(f"Access to another tenant was not denied: {through:,} of {totals.events:,}.",) if through else (),
+        faults=(f"Access to another tenant was not denied: {through:,} of {totals.events:,}.",)
+        if through
+        else (),
     )
 
 
@@ -114,7 +134,9 @@ def with_probes(evidence: Evidence, probes: list[Probe], span: Span) -> Evidence
     for probe in probes:
         if probe.result in (PASS, FAIL):
             last.setdefault((probe.fleet, probe.runner, probe.name), probe)
-    failed = [f"Probe {p.name} failed on runner {p.runner}." for p in last.values() if p.result == FAIL]
+    failed = [
+        f"Probe {p.name} failed on runner {p.runner}." for p in last.values() if p.result == FAIL
+    ]
     more = [f"And {len(failed) - 3:,} more failures."] if len(failed) > 3 else []
     evidence = replace(evidence, faults=(*evidence.faults, *failed[:3], *more))
     passed = next((probe for probe in probes if probe.result == PASS), None)
@@ -134,12 +156,16 @@ def _newest(actor: Actor, where: Filter, hours: list[Group], limit: int) -> list
     starts = [group.bucket for group in hours if group.bucket]
     if not (starts and where.start and where.end):
         return []
-    narrowed = replace(where, start=max(where.start, starts[0]), end=min(where.end, starts[-1] + _HOUR))
+    narrowed = replace(
+        where, start=max(where.start, starts[0]), end=min(where.end, starts[-1] + _HOUR)
+    )
     return page_events(actor, narrowed, limit=limit).events
 
 
 def _path(where: Filter) -> str:
     ends = {"from": where.start, "to": where.end}
-    times = {name: f"{time.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%fZ}" for name, time in ends.items() if time}
+    times = {
+        name: f"{time.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%fZ}" for name, time in ends.items() if time
+    }
     excludes = {NEGATION + name: values for name, values in where.excludes.items()}
     return f"/events?{urlencode({**times, **where.equals, **excludes}, doseq=True, safe=':')}"

@@ -56,4 +56,6 @@ def break_glass(actor: Actor, span: Span) -> Evidence:
 def _overdue(own: Q, span: Span, what: str) -> tuple[str, ...]:
     waiting = ExceptionRecord.objects.filter(own, reviewable_at__lt=span.end - OVERDUE)
     number = waiting.exclude(reviewed_at__lt=span.end).count()
-    return (f"{what} that nobody has reviewed in {OVERDUE.days} days: {number:,}.",) if number else ()
+    return (
+        (f"{what} that nobody has reviewed in {OVERDUE.days} days: {number:,}.",) if number else ()
+    )

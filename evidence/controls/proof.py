@@ -28,7 +28,9 @@ class Evidence:
 
     @property
     def state(self) -> State:
-        return State.FAILING if self.faults else State.ENFORCED if self.latest_at else State.UNPROVEN
+        return (
+            State.FAILING if self.faults else State.ENFORCED if self.latest_at else State.UNPROVEN
+        )
 
     @property
     def reading(self) -> str:

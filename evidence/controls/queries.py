@@ -1,5 +1,6 @@
 """The register. Its evidence is drawn from what the actor may see."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache, partial
@@ -17,7 +18,7 @@ from trust.actors import Actor, Right
 from trust.people.models import User
 
 WORDED = ("gate", "rollback", "exception_path")
-_SOURCES = {
+_SOURCES: dict[str, Callable[[Actor, Span], Evidence]] = {
     **{key: partial(from_events.stops, rule=rule) for key, rule in from_events.STOPS.items()},
     "tenant_separation": from_events.crossings,
     "approvals": from_people.approvals,

@@ -26,7 +26,9 @@ _EARLIEST = datetime(2000, 1, 1, tzinfo=UTC)
 
 
 @transaction.atomic
-def request_review(actor: Actor, *, start: datetime, end: datetime, tenant: str = "", zone: str = "") -> Review:
+def request_review(
+    actor: Actor, *, start: datetime, end: datetime, tenant: str = "", zone: str = ""
+) -> Review:
     """A worker counts it. An end that is still to come stands for now."""
     tenant = redacted_note("tenant", tenant)
     actor.require(Right.REVIEW, tenant=tenant)
@@ -45,7 +47,12 @@ def request_review(actor: Actor, *, start: datetime, end: datetime, tenant: str 
 
 def open_review(actor: Actor, span: Span, before: Span, **terms: object) -> Review:
     review = Review.objects.create(
-        start=span.start, end=span.end, previous_start=before.start, previous_end=before.end, created_by=actor.label, **terms
+        start=span.start,
+        end=span.end,
+        previous_start=before.start,
+        previous_end=before.end,
+        created_by=actor.label,
+        **terms,
     )
     audit(actor, "opened", review, start=span.start, end=span.end)
     return review
@@ -63,9 +70,16 @@ def recount(actor: Actor, review_id: int) -> Review:
 
 @transaction.atomic
 def pick_gate(
-    actor: Actor, review_id: int, *, control: str, change: str, metric: str, bound: Bound, target: float
+    actor: Actor,
+    review_id: int,
+    *,
+    control: str,
+    change: str,
+    metric: str,
+    bound: Bound,
+    target: float,
 ) -> Review:
-    """It replaces any picked before. `target` is in the metric's unit, and a rate is from 0 to 1."""
+    """It replaces any picked before. `target` is in the metric's unit; a rate is from 0 to 1."""
     review = unsigned(actor, review_id)
     boundary = known_boundary(control)
     if not (change := redacted_note("change", change)):

@@ -46,13 +46,21 @@ class Comparison:
     @cached_property
     def _steps(self) -> list[list[Frame]]:
         return [
-            [replace(frame, span=span) for span in periods.steps(frame.span, self._step, frame.zone)]
+            [
+                replace(frame, span=span)
+                for span in periods.steps(frame.span, self._step, frame.zone)
+            ]
             for frame in (self.now, self.before)
         ]
 
 
 def table(
-    key: str, title: str, columns: Sequence[str], rows: Iterable[Row], empty: str, most: int = MAX_ROWS
+    key: str,
+    title: str,
+    columns: Sequence[str],
+    rows: Iterable[Row],
+    empty: str,
+    most: int = MAX_ROWS,
 ) -> Table:
     listed = list(rows)
     kept = [Row([_cut(cell) for cell in row.cells], row.path) for row in listed[:most]]

@@ -15,7 +15,11 @@ from evidence.reviews.sentences import RESULTS, aim_of, facts_of, progress_of, s
 from evidence.reviews.values import amount, fully
 from trust.errors import NotFound
 
-CONTENT_TYPES = {"pdf": "application/pdf", "md": "text/markdown; charset=utf-8", "json": "application/json"}
+CONTENT_TYPES = {
+    "pdf": "application/pdf",
+    "md": "text/markdown; charset=utf-8",
+    "json": "application/json",
+}
 
 Sheet = Document | Markdown
 
@@ -46,7 +50,12 @@ def download(review: Review, form: str) -> HttpResponse:
 
 
 def numeric_columns(table: Table) -> set[int]:
-    return {index for row in table.rows for index, cell in enumerate(row.cells) if isinstance(cell, Value)}
+    return {
+        index
+        for row in table.rows
+        for index, cell in enumerate(row.cells)
+        if isinstance(cell, Value)
+    }
 
 
 def is_measured(chart: Chart) -> bool:
@@ -70,7 +79,9 @@ def _write(record: Record, sheet: Sheet) -> None:
     sheet.heading("Gate to tighten")
     if gate := record.gate:
         sheet.paragraph(f"{gate.control_label}: {gate.change}")
-        sheet.paragraph(f"{aim_of(gate)}. It is now {fully(gate.baseline)}. Picked by {gate.picked_by}.")
+        sheet.paragraph(
+            f"{aim_of(gate)}. It is now {fully(gate.baseline)}. Picked by {gate.picked_by}."
+        )
     else:
         sheet.paragraph("None is picked yet.", muted=True)
     sheet.heading("Action items")
@@ -79,7 +90,9 @@ def _write(record: Record, sheet: Sheet) -> None:
     if record.notes:
         sheet.heading("Notes")
     for note in record.notes:
-        sheet.paragraph(f"{note.author}, {local(note.created_at, ZoneInfo(record.zone))}: {note.text}")
+        sheet.paragraph(
+            f"{note.author}, {local(note.created_at, ZoneInfo(record.zone))}: {note.text}"
+        )
     for section in figures.sections:
         _write_section(section, sheet)
 

@@ -23,12 +23,18 @@ def add_note(actor: Actor, review_id: int, *, text: str) -> ReviewNote:
 
 
 @transaction.atomic
-def add_item(actor: Actor, review_id: int, *, text: str, owner: str, due: date | None = None) -> ActionItem:
+def add_item(
+    actor: Actor, review_id: int, *, text: str, owner: str, due: date | None = None
+) -> ActionItem:
     review = unsigned(actor, review_id)
     text = _written("action item", text)
     if owner not in possible_owners(review.tenant):
-        raise Invalid("The owner must be an active responder, approver or admin who can see this review.")
-    item = review.items.create(tenant=review.tenant, text=text, owner=owner, due=due, created_by=actor.label)
+        raise Invalid(
+            "The owner must be an active responder, approver or admin who can see this review."
+        )
+    item = review.items.create(
+        tenant=review.tenant, text=text, owner=owner, due=due, created_by=actor.label
+    )
     audit(actor, "item_added", review, item=item.pk, text=text, owner=owner, due=due)
     return item
 

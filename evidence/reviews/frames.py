@@ -12,7 +12,7 @@ from django.db.models import Q, QuerySet
 from ingest.detectors.findings import Span
 from ingest.queries import aggregate_events, page_events
 from ingest.store.cuts import BASE_FIELDS
-from ingest.store.interface import OVERFLOW, Filter, Group, Totals, total
+from ingest.store.interface import Filter, Group, Totals, total
 from runbooks.alerts.models import Alert
 from runbooks.alerts.queries import list_alerts
 from runbooks.detection.coverage import Coverage, coverage
@@ -47,8 +47,8 @@ class Frame:
 
     def by(self, *fields: str, **equals: Sequence[str]) -> dict[Key, Totals]:
         if (asked := repr((fields, equals))) not in self._read:
-            # With a filter on a rollup's own field, the store reads overflowed buckets from events.
-            exact = {name: [OVERFLOW] for name in fields if name not in BASE_FIELDS}
+            # Any filter on a field, even an empty one, makes the store count each of its values.
+            exact: dict[str, Key] = {name: () for name in fields if name not in BASE_FIELDS}
             where = replace(self._where(**equals), excludes=exact)
             groups = aggregate_events(self.actor, where, group_by=fields)
             self._read[asked] = {group.key: group.totals for group in groups}
@@ -67,7 +67,9 @@ class Frame:
         """Of one type, newest first."""
         cursor, more = None, bool(self.totals(type=[kind]).events)
         while more:
-            page = page_events(self.actor, self._where(type=[kind]), limit=_PAGE_SIZE, cursor=cursor)
+            page = page_events(
+                self.actor, self._where(type=[kind]), limit=_PAGE_SIZE, cursor=cursor
+            )
             yield from page.events
             cursor, more = page.next_cursor, page.next_cursor is not None
 

@@ -6,7 +6,9 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from trust.formats import visible
 
 # What could start markup, a list, a mention or a link that the reader's viewer makes by itself.
-_ACTIVE = re.compile(r"[\\`*\[\]<>|&#~$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+=]|(?<=^\d)[.)](?= )", re.I)
+_ACTIVE = re.compile(
+    r"[\\`*\[\]<>|&#~$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+=]|(?<=^\d)[.)](?= )", re.I
+)
 
 
 class Markdown:
@@ -29,7 +31,12 @@ class Markdown:
         self.bullets(f"{name}: {value}" for name, value in pairs)
 
     def table(
-        self, columns: Sequence[str], rows: Iterable[Sequence[object]], *, numeric: Collection[int] = (), empty: str = "None."
+        self,
+        columns: Sequence[str],
+        rows: Iterable[Sequence[object]],
+        *,
+        numeric: Collection[int] = (),
+        empty: str = "None.",
     ) -> None:
         head, *body = ([_escaped(str(cell)) for cell in row] for row in [columns, *rows])
         rule = ["--:" if index in numeric else "---" for index in range(len(columns))]
@@ -37,7 +44,12 @@ class Markdown:
         self._blocks.append("\n".join(lines) if body else _escaped(empty))
 
     def chart(
-        self, title: str, labels: Sequence[str], series: Mapping[str, Sequence[float | None]], *, write: Callable[[float], str]
+        self,
+        title: str,
+        labels: Sequence[str],
+        series: Mapping[str, Sequence[float | None]],
+        *,
+        write: Callable[[float], str],
     ) -> None:
         """As a table."""
         rows = [

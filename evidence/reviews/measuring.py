@@ -54,7 +54,9 @@ def measure(review: Review) -> Figures:
         if earlier.fleet not in sections:
             sections[earlier.fleet] = _sections(own)
         if gate := earlier.gate:
-            outcomes.append(_outcome(review, earlier, gate, _value(own, sections[earlier.fleet], gate)))
+            outcomes.append(
+                _outcome(review, earlier, gate, _value(own, sections[earlier.fleet], gate))
+            )
     return Figures(
         format=FORMAT,
         counted_at=counted_at,
@@ -86,7 +88,9 @@ def _more_metrics(both: Comparison) -> list[Metric]:
 def _followed_up(review: Review) -> list[Review]:
     """The last gate picked for the same events, and any from a review of the previous period."""
     earlier = Review.objects.filter(tenant=review.tenant, end__lt=review.end).exclude(gate_json="")
-    earlier = (earlier.filter(fleet=review.fleet) if review.fleet else earlier).order_by("-end", "-id")
+    earlier = (earlier.filter(fleet=review.fleet) if review.fleet else earlier).order_by(
+        "-end", "-id"
+    )
     last = earlier.filter(fleet=review.fleet).values_list("id", flat=True).first()
     lately = Q(end__gt=review.previous_start, end__lte=review.start)
     return list(earlier.filter(Q(pk=last) | lately).defer("figures_json", "frozen"))
@@ -96,7 +100,11 @@ def _value(both: Comparison, sections: list[Section], gate: Gate) -> Value:
     narrowed, _, value = gate.metric.partition("=")
     name, _, field = narrowed.partition(".")
     if field:
-        return (denials.part_metric(both, field, value) if name == "deny_rate" else tools.tool_metric(both, value)).now
+        return (
+            denials.part_metric(both, field, value)
+            if name == "deny_rate"
+            else tools.tool_metric(both, value)
+        ).now
     found = (metric.now for section in sections for metric in section.metrics if metric.key == name)
     return next(found, unmeasured(gate.target.unit, "reviews no longer have this metric"))
 

@@ -13,7 +13,9 @@ from ingest.detectors.findings import Span
 class Schedule(models.Model):
     """When reviews are prepared. One row, which is absent until someone changes a default."""
 
-    weekday = models.PositiveSmallIntegerField(default=0, help_text="When weeks begin; 0 is Monday.")
+    weekday = models.PositiveSmallIntegerField(
+        default=0, help_text="When weeks begin; 0 is Monday."
+    )
     zone = models.CharField(max_length=64, default="UTC")
     release_hours = models.PositiveSmallIntegerField(
         default=24, help_text="How long before and after a release are compared."
@@ -39,7 +41,9 @@ class Review(models.Model):
     end = models.DateTimeField()
     previous_start = models.DateTimeField()
     previous_end = models.DateTimeField()
-    deploy = models.OneToOneField(Deploy, null=True, blank=True, on_delete=models.PROTECT, related_name="+")
+    deploy = models.OneToOneField(
+        Deploy, null=True, blank=True, on_delete=models.PROTECT, related_name="+"
+    )
     created_by = models.CharField(max_length=140)
     created_at = models.DateTimeField(default=timezone.now)
     # When it is next to be counted. A worker that takes it on moves this, as its claim.
@@ -55,7 +59,9 @@ class Review(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["start"], condition=models.Q(kind="weekly"), name="one_review_a_week")
+            models.UniqueConstraint(
+                fields=["start"], condition=models.Q(kind="weekly"), name="one_review_a_week"
+            )
         ]
 
     def __str__(self) -> str:

@@ -29,7 +29,9 @@ def count_due_reviews() -> None:
             figures = to_json(measure(review))
         except Exception as error:  # One review's fault must not hold up the others.
             logger.exception("Review %s could not be counted", review.pk)
-            claimed.update(error=str(error) if isinstance(error, Refused) else "See the server's log.")
+            claimed.update(
+                error=str(error) if isinstance(error, Refused) else "See the server's log."
+            )
             continue
         is_news = not review.figures_json and review.kind != Review.Kind.ON_DEMAND
         with transaction.atomic():

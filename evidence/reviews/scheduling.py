@@ -50,7 +50,11 @@ def set_schedule(actor: Actor, *, weekday: int, zone: str, release_hours: int) -
         raise Invalid("The weekday is from 0, for Monday, to 6.")
     if not 1 <= release_hours <= _MOST_RELEASE_HOURS:
         raise Invalid(f"A release is compared over 1 to {_MOST_RELEASE_HOURS} hours.")
-    terms = {"weekday": weekday, "zone": periods.checked_zone(zone).key, "release_hours": release_hours}
+    terms = {
+        "weekday": weekday,
+        "zone": periods.checked_zone(zone).key,
+        "release_hours": release_hours,
+    }
     schedule, _ = Schedule.objects.update_or_create(pk=1, defaults=terms)
     record(actor, "review.scheduled", str(schedule), release_hours=release_hours)
     return schedule
@@ -72,7 +76,9 @@ def open_due_reviews() -> None:
         if each.due_at <= timezone.now():
             # The constraints turn away a second worker.
             with suppress(IntegrityError), transaction.atomic():
-                open_review(SYSTEM, each.span, each.before, title=each.title, zone=zone, **each.terms)
+                open_review(
+                    SYSTEM, each.span, each.before, title=each.title, zone=zone, **each.terms
+                )
 
 
 def _next_week(schedule: Schedule) -> Planned:
@@ -81,7 +87,12 @@ def _next_week(schedule: Schedule) -> Planned:
     def boundary(moment: datetime, days: float) -> datetime:
         return periods.week_start(moment + days * periods.DAY, schedule.weekday, zone)
 
-    if last := Review.objects.filter(kind=Review.Kind.WEEKLY).order_by("end").values_list("end", flat=True).last():
+    if (
+        last := Review.objects.filter(kind=Review.Kind.WEEKLY)
+        .order_by("end")
+        .values_list("end", flat=True)
+        .last()
+    ):
         # Where the schedule has changed, one review of another length leaves no gap or overlap.
         span = Span(last, boundary(last, 10.5))
     else:
@@ -108,7 +119,10 @@ def _releases(schedule: Schedule) -> Iterator[Planned]:
             if length < _TOGETHER:
                 continue
             if deploy.pk not in reviewed:
-                title = f"Release of {label_of(deploy.version) or 'no bundle'} to {fleet}, {deploy.mode} mode"
+                label = label_of(deploy.version) or "no bundle"
+                title = f"Release of {label} to {fleet}, {deploy.mode} mode"
                 terms = {"kind": Review.Kind.RELEASE, "fleet": fleet, "deploy": deploy}
-                yield Planned(title, Span(start, start + length), Span(began - length, began), terms)
+                yield Planned(
+                    title, Span(start, start + length), Span(began - length, began), terms
+                )
             began = None

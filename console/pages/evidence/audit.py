@@ -9,6 +9,7 @@ from django.urls import reverse
 from console.pages.access import page
 from console.pages.evidence.audit_detection import DETECTION_SENTENCES, DETECTION_SUBJECTS
 from console.pages.evidence.audit_policy import POLICY_SENTENCES, POLICY_SUBJECTS
+from console.pages.evidence.audit_reviews import REVIEW_SENTENCES, REVIEW_SUBJECTS
 from console.pages.paging import newest_first
 from trust.actors import Actor
 from trust.audit.models import AuditEntry
@@ -25,6 +26,7 @@ _SUBJECTS = {
     "token": ("Tokens", "key-round"),
     "runner": ("Runners", "server"),
     **POLICY_SUBJECTS,
+    **REVIEW_SUBJECTS,
     **DETECTION_SUBJECTS,
 }
 # What follows the actor's name. `{}` is the target, and other fields are the entry's details.
@@ -78,6 +80,7 @@ _SENTENCES = {
     "user.signed_in": "signed in by {method}",
     "user.signed_out": "signed out",
     **POLICY_SENTENCES,
+    **REVIEW_SENTENCES,
     **DETECTION_SENTENCES,
 }
 _HAVE_PAGES = ("alert", "toggle", "deploy", "grant")

@@ -4,7 +4,7 @@ POLICY_SUBJECTS = {
     "bundle": ("Bundles", "file-check"),
     "deploy": ("Deploys", "rocket"),
     "grant": ("Break-glass", "hammer"),
-    "exception": ("Reviews", "user-check"),
+    "exception": ("Exceptions", "user-check"),
 }
 POLICY_SENTENCES = {
     "bundle.saved": "saved {}: {summary}",

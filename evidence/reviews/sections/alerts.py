@@ -3,7 +3,7 @@
 from datetime import datetime
 from functools import partial
 
-from django.db.models import Min
+from django.db.models import Min, Q
 
 from evidence.reviews.comparison import Comparison, shifts, table, to_decide
 from evidence.reviews.format import Row, Section, Value
@@ -22,7 +22,9 @@ def alerts(both: Comparison) -> Section:
     now = both.now
     opened = both.metric("alerts", "Alerts opened", _opened, _ALL)
     times = [
-        both.metric(f"time_to_{stage}", f"Median time to {stage}", partial(_median, stage=stage), _ALL)
+        both.metric(
+            f"time_to_{stage}", f"Median time to {stage}", partial(_median, stage=stage), _ALL
+        )
         for stage in _STAGES
     ]
     waits = [_waits(now, stage) for stage in _STAGES]
@@ -31,21 +33,28 @@ def alerts(both: Comparison) -> Section:
             [
                 alert.title,
                 alert.get_severity_display(),
-                *(Value("seconds", each[alert.pk]) if alert.pk in each else "Not done" for each in waits),
+                *(
+                    Value("seconds", each[alert.pk]) if alert.pk in each else "Not done"
+                    for each in waits
+                ),
                 alert.get_resolution_display() or "Unresolved",
             ],
             alert.path,
         )
         for alert in now.alerts.order_by("severity", "-id")
     ]
-    unresolved = list_alerts(now.actor, status=UNRESOLVED).filter(now.in_fleet, opened_at__lt=now.span.end)
+    unresolved = list_alerts(now.actor, status=UNRESOLVED).filter(
+        now.in_fleet, opened_at__lt=now.span.end
+    )
     columns = ["Alert", "Severity", "To acknowledge", "To contain", "To resolve", "Resolution"]
     none = f"Not measured: {opened.now.wanting}." if opened.now.wanting else "None was opened."
     return Section(
         key="alerts",
         title="Alerts",
         highlights=[
-            *to_decide(unresolved.count(), "alert is unresolved", "alerts are unresolved", "/alerts"),
+            *to_decide(
+                unresolved.count(), "alert is unresolved", "alerts are unresolved", "/alerts"
+            ),
             *shifts(opened),
         ],
         metrics=[opened, *times],
@@ -85,7 +94,7 @@ def _first_containments(frame: Frame) -> dict[int, datetime]:
     merged = dict(Alert.objects.filter(merged_into__in=own).values_list("id", "merged_into"))
     firsts: dict[int, datetime] = {}
     for rows, when in ((Toggle.objects, "created_at"), (Deploy.objects.applied(), "applied_at")):
-        answers = rows.filter(alert_id__in=own) | rows.filter(alert_id__in=merged)
+        answers = rows.filter(Q(alert_id__in=own) | Q(alert_id__in=merged))
         for alert, time in answers.order_by().values_list("alert_id").annotate(Min(when)):
             alert = merged.get(alert, alert)
             firsts[alert] = min(time, firsts.get(alert, time))

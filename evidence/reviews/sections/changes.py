@@ -26,7 +26,7 @@ def changes(both: Comparison) -> Section:
         told.append(Highlight("changed", f"Deployed {what}", path))
     if len(told) > _MOST_TOLD:
         widened = sum(deploy.widening for deploy in deploys)
-        text = f"{len(told):,} deploys, of which {widened:,} widened policy; the last was {deploys[0]}."
+        text = f"{len(told):,} deploys, {widened:,} of them widening. The last: {deploys[0]}."
         told = [Highlight("changed", text, "/policies")]
     columns = ["Deploy", "When", "By", "Approved by"]
     mixed = f"The previous period itself holds {counted(earlier.count(), 'deploy', 'deploys')}."

@@ -33,8 +33,20 @@ def controls(both: Comparison) -> Section:
         highlights=[
             *to_decide(failing, "control is failing", "controls are failing", "/controls"),
             *to_decide(unowned, "control has no owner", "controls have no owner", "/controls"),
-            *to_decide(unproven, "control has no recent evidence", "controls have no recent evidence", "/controls"),
+            *to_decide(
+                unproven,
+                "control has no recent evidence",
+                "controls have no recent evidence",
+                "/controls",
+            ),
         ],
-        metrics=[Metric("unproven_controls", "Controls failing or unproven", count(failing + unproven), path="/controls")],
+        metrics=[
+            Metric(
+                "unproven_controls",
+                "Controls failing or unproven",
+                count(failing + unproven),
+                path="/controls",
+            )
+        ],
         tables=[table("controls", "In every fleet", columns, rows, "")],
     )

@@ -29,7 +29,9 @@ def detectors(both: Comparison) -> Section:
             continue
         precision = _precision(found[name])
         missing = ", ".join(each.fleet for each in own if not each.measures)
-        rows.append(Row([label, count(found[name].total()), precision, _precision(earlier[name]), missing]))
+        rows.append(
+            Row([label, count(found[name].total()), precision, _precision(earlier[name]), missing])
+        )
         if (precision.whole or 0) >= _FEWEST_TO_BLAME and (precision.value or 0) < 0.5:
             text = f"The detector “{label}” needs tuning: its precision was {fully(precision)}."
             told.append(Highlight("decide", text))
@@ -38,11 +40,22 @@ def detectors(both: Comparison) -> Section:
         key="detectors",
         title="Detector precision",
         highlights=told,
-        metrics=[both.metric("precision", "Precision of all detectors", _overall, "/alerts?status=all")],
+        metrics=[
+            both.metric("precision", "Precision of all detectors", _overall, "/alerts?status=all")
+        ],
         charts=[both.chart("Precision of all detectors", _overall)],
         tables=[
-            table("precision", "By detector", columns, rows, "No detector was watching.", MAX_LISTED),
-            table("blind", "Not measured", ["Detector", "Why"], blind, "Every detector was watching.", MAX_LISTED),
+            table(
+                "precision", "By detector", columns, rows, "No detector was watching.", MAX_LISTED
+            ),
+            table(
+                "blind",
+                "Not measured",
+                ["Detector", "Why"],
+                blind,
+                "Every detector was watching.",
+                MAX_LISTED,
+            ),
         ],
     )
 

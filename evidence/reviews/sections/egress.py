@@ -20,12 +20,24 @@ _NO_DESTINATION = "no events with a destination"
 
 def egress(both: Comparison) -> Section:
     now = both.now
-    anomalies = both.metric("egress_anomalies", "Egress anomalies", _anomalies, "/alerts?status=all")
+    anomalies = both.metric(
+        "egress_anomalies", "Egress anomalies", _anomalies, "/alerts?status=all"
+    )
     sent = both.metric("bytes_sent", "Data sent", _sent, now.path(decision=NOT_DENIED))
-    denied = both.metric("egress_denied", "Requests denied", _denied, now.path(decision="deny", **{"not.destination": ""}))
-    fresh = both.metric("new_domains", "New domains", lambda frame: count(len(_new_domains(frame)), _blind(frame)))
+    denied = both.metric(
+        "egress_denied",
+        "Requests denied",
+        _denied,
+        now.path(decision="deny", **{"not.destination": ""}),
+    )
+    fresh = both.metric(
+        "new_domains", "New domains", lambda frame: count(len(_new_domains(frame)), _blind(frame))
+    )
     findings = [
-        Row([each.title, each.detector, local(each.first_seen_at, now.zone)], f"/alerts/{each.alert_id}")
+        Row(
+            [each.title, each.detector, local(each.first_seen_at, now.zone)],
+            f"/alerts/{each.alert_id}",
+        )
         for each in _findings(now)
     ]
     new, earlier = _new_domains(now), _domains(both.before)
@@ -40,7 +52,9 @@ def egress(both: Comparison) -> Section:
             ],
             now.path(q=name),
         )
-        for name, totals in sorted(_domains(now).items(), key=lambda each: (each[0] not in new, -each[1].events))
+        for name, totals in sorted(
+            _domains(now).items(), key=lambda each: (each[0] not in new, -each[1].events)
+        )
     ]
     tried = f"Sandboxes tried {counted(len(new), 'domain', 'domains')} for the first time."
     none = f"Not measured: {anomalies.now.wanting}." if anomalies.now.wanting else "None was found."
@@ -53,7 +67,10 @@ def egress(both: Comparison) -> Section:
         tables=[
             table("anomalies", "Anomalies", ["Finding", "Detector", "First seen"], findings, none),
             table(
-                "domains", "Domains", ["Domain", "First tried", "Requests", "Before", "Denied"], domains,
+                "domains",
+                "Domains",
+                ["Domain", "First tried", "Requests", "Before", "Denied"],
+                domains,
                 f"Not measured: {_NO_DESTINATION}.",
             ),
         ],
@@ -71,7 +88,9 @@ def _findings(frame: Frame) -> QuerySet[FindingRecord]:
 
 
 def _anomalies(frame: Frame) -> Value:
-    return count(_findings(frame).count(), _blind(frame) or coverage.unmeasured(frame.coverage, "egress"))
+    return count(
+        _findings(frame).count(), _blind(frame) or coverage.unmeasured(frame.coverage, "egress")
+    )
 
 
 def _sent(frame: Frame) -> Value:

@@ -1,7 +1,6 @@
 """The results of runners' boundary probes."""
 
 from collections import Counter, defaultdict
-from datetime import datetime, timedelta
 
 from evidence.probes import FAIL, INCONCLUSIVE, PASS, RESULTS, Probe
 from evidence.reviews.comparison import Comparison, named, shifts, table, to_decide
@@ -22,7 +21,11 @@ def probes(both: Comparison) -> Section:
         latest.setdefault(probe.name, probe)
     rows = [
         Row(
-            [named(name), *(count(results[name][each]) for each in RESULTS), _told(latest[name], now)],
+            [
+                named(name),
+                *(count(results[name][each]) for each in RESULTS),
+                _told(latest[name], now),
+            ],
             now.path(type="probe", q=name),
         )
         for name in sorted(results, key=lambda name: (-results[name][FAIL], name))

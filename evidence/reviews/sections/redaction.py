@@ -22,11 +22,18 @@ _SUCCEEDED, _FAULTY = _FOUND[:2], _FOUND[2:]
 
 def redaction(both: Comparison) -> Section:
     now = both.now
-    found = both.metric("detections", "Events with sensitive data", _found, now.path(redaction=_FOUND))
-    faults = both.metric(
-        "redaction_faults", "Missed or failed", lambda frame: _found(frame, _FAULTY), now.path(redaction=_FAULTY)
+    found = both.metric(
+        "detections", "Events with sensitive data", _found, now.path(redaction=_FOUND)
     )
-    success = both.metric("redaction_success", "Redaction succeeded", _success, now.path(redaction=_SUCCEEDED))
+    faults = both.metric(
+        "redaction_faults",
+        "Missed or failed",
+        lambda frame: _found(frame, _FAULTY),
+        now.path(redaction=_FAULTY),
+    )
+    success = both.metric(
+        "redaction_success", "Redaction succeeded", _success, now.path(redaction=_SUCCEEDED)
+    )
     rows = [
         Row([words, _found(now, [name]), _found(both.before, [name])], now.path(redaction=name))
         for name, words in _OUTCOMES.items()
@@ -43,7 +50,13 @@ def redaction(both: Comparison) -> Section:
         metrics=[found, success, faults],
         charts=[both.chart(found.label, _found, redaction=_FOUND)],
         tables=[
-            table("outcomes", "How redaction went", ["Outcome", "Events", "Before"], rows, "Not measured: no events.")
+            table(
+                "outcomes",
+                "How redaction went",
+                ["Outcome", "Events", "Before"],
+                rows,
+                "Not measured: no events.",
+            )
         ],
     )
 
@@ -58,7 +71,12 @@ def credentials(both: Comparison) -> Section:
     entries.sort(key=lambda each: (not each[0].left, each[1]))
     rows = [
         Row(
-            [entry.title, entry.credential.get_state_display(), local(first, now.zone), "Yes" if entry.left else "No"],
+            [
+                entry.title,
+                entry.credential.get_state_display(),
+                local(first, now.zone),
+                "Yes" if entry.left else "No",
+            ],
             f"/secrets/{entry.credential.fingerprint}",
         )
         for entry, first in entries
@@ -72,11 +90,24 @@ def credentials(both: Comparison) -> Section:
         key="credentials",
         title="Credentials not yet rotated",
         highlights=to_decide(
-            len(rows), "leaked credential is not yet rotated", "leaked credentials are not yet rotated", "/secrets"
+            len(rows),
+            "leaked credential is not yet rotated",
+            "leaked credentials are not yet rotated",
+            "/secrets",
         ),
         metrics=[
-            Metric("unrotated", "Credentials not rotated", count(len(rows), now.silence), path="/secrets"),
-            Metric("unrotated_left", "Not rotated, and left the sandbox", count(left, now.silence), path="/secrets"),
+            Metric(
+                "unrotated",
+                "Credentials not rotated",
+                count(len(rows), now.silence),
+                path="/secrets",
+            ),
+            Metric(
+                "unrotated_left",
+                "Not rotated, and left the sandbox",
+                count(left, now.silence),
+                path="/secrets",
+            ),
         ],
         tables=[table("credentials", "To rotate", columns, rows, "None is known.", MAX_LISTED)],
         caveats=caveats,

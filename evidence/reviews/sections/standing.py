@@ -25,7 +25,10 @@ def in_force(both: Comparison) -> Section:
         return [local(since, now.zone), local(until, now.zone) if until else "No end"]
 
     toggles = [
-        Row([str(each), each.reason, each.created_by, *terms(each.created_at, each.expires_at)], f"/toggles/{each.pk}")
+        Row(
+            [str(each), each.reason, each.created_by, *terms(each.created_at, each.expires_at)],
+            f"/toggles/{each.pk}",
+        )
         for each in _toggles(now)
     ]
     silences = [
@@ -43,7 +46,9 @@ def in_force(both: Comparison) -> Section:
                 "toggles are still in force: lift them, or make them policy",
                 "/toggles",
             ),
-            *to_decide(len(silences), "silence is still in force", "silences are still in force", ""),
+            *to_decide(
+                len(silences), "silence is still in force", "silences are still in force", ""
+            ),
         ],
         metrics=[
             both.metric("toggles", "Toggles in force", _counting(_toggles), "/toggles"),
@@ -58,9 +63,19 @@ def in_force(both: Comparison) -> Section:
 
 
 def exceptions(both: Comparison) -> Section:
-    waiting = both.metric("exceptions", "Exceptions awaiting review", _counting(_exceptions), "/approvals")
+    waiting = both.metric(
+        "exceptions", "Exceptions awaiting review", _counting(_exceptions), "/approvals"
+    )
     rows = [
-        Row([each.summary, each.get_kind_display(), each.actor, local(each.created_at, both.now.zone)], "/approvals")
+        Row(
+            [
+                each.summary,
+                each.get_kind_display(),
+                each.actor,
+                local(each.created_at, both.now.zone),
+            ],
+            "/approvals",
+        )
         for each in _exceptions(both.now)
     ]
     columns = ["Exception", "Kind", "By", "Since"]
@@ -68,7 +83,10 @@ def exceptions(both: Comparison) -> Section:
         key="exceptions",
         title="Exceptions awaiting a second person",
         highlights=to_decide(
-            len(rows), "exception awaits a second person", "exceptions await a second person", "/approvals"
+            len(rows),
+            "exception awaits a second person",
+            "exceptions await a second person",
+            "/approvals",
         ),
         metrics=[waiting],
         charts=[both.chart(waiting.label, _counting(_exceptions))],

@@ -31,7 +31,13 @@ def tools(both: Comparison) -> Section:
     pairs, known = _sequences(now), _sequences(before)
     new = {pair for pair in pairs if known and pair not in known}
     sequences = [
-        Row([" → ".join(pair), count(pairs[pair]), count(known[pair], "" if known else _NO_SESSIONS)])
+        Row(
+            [
+                " → ".join(pair),
+                count(pairs[pair]),
+                count(known[pair], "" if known else _NO_SESSIONS),
+            ]
+        )
         for pair in sorted(pairs, key=lambda pair: (pair not in new, -pairs[pair], pair))
     ]
     unseen = count(len(new), "" if pairs and known else f"{_NO_SESSIONS} in one of the periods")
@@ -49,9 +55,18 @@ def tools(both: Comparison) -> Section:
         metrics=[calls, Metric("new_sequences", "Sequences not seen before", unseen)],
         charts=[both.chart(calls.label, _calls, type="tool_call")],
         tables=[
-            table("mix", "Mix", ["Tool", "Share of calls", "Before"], shares, f"Not measured: {_NO_CALLS}."),
             table(
-                "sequences", "Sequences, new ones first", ["Sequence", "Times", "Before"], sequences,
+                "mix",
+                "Mix",
+                ["Tool", "Share of calls", "Before"],
+                shares,
+                f"Not measured: {_NO_CALLS}.",
+            ),
+            table(
+                "sequences",
+                "Sequences, new ones first",
+                ["Sequence", "Times", "Before"],
+                sequences,
                 f"Not measured: {_NO_SESSIONS}.",
             ),
         ],

@@ -28,14 +28,19 @@ class _Survey:
 
 def unused(both: Comparison) -> Section:
     survey = _survey(both.now)
-    metric = both.metric("unused_grants", "Unused grants", lambda frame: _survey(frame).value, "/policies")
+    metric = both.metric(
+        "unused_grants", "Unused grants", lambda frame: _survey(frame).value, "/policies"
+    )
     none = f"Not measured: {survey.wanting}." if survey.wanting else "All that was judged was used."
     columns = ["Grant", "Fleet", "Bundle"]
     return Section(
         key="unused",
         title="Grants that nobody used",
         highlights=to_decide(
-            len(survey.rows), "grant went unused and could be removed", "grants went unused and could be removed", "/policies"
+            len(survey.rows),
+            "grant went unused and could be removed",
+            "grants went unused and could be removed",
+            "/policies",
         ),
         metrics=[metric],
         tables=[table("unused", "Could be removed", columns, survey.rows, none, MAX_LISTED)],
@@ -51,7 +56,11 @@ def _survey(frame: Frame) -> _Survey:
         deploy = Deploy.objects.applied().filter(fleet=fleet, applied_at__lt=frame.span.end).first()
         if not (deploy and deploy.version and deploy.applied_at):
             continue
-        own, bundle, label = replace(frame, fleet=fleet), deploy.version.bundle, deploy.version.label
+        own, bundle, label = (
+            replace(frame, fleet=fleet),
+            deploy.version.bundle,
+            deploy.version.label,
+        )
         survey.wanting = survey.wanting and "no tool calls or destinations in a fleet with a bundle"
         for granted, what, seen, grants in (
             (bundle.tools, "tool", own.by("tool", type=["tool_call"]), _unused_tools),
@@ -62,10 +71,14 @@ def _survey(frame: Frame) -> _Survey:
                 path = f"/policies/versions/{label}"
                 survey.rows += [Row([text, fleet, label], path) for text in grants(own, bundle)]
             elif granted:
-                survey.caveats.append(f"Fleet {fleet}'s {what}s were not measured: no event names one.")
+                survey.caveats.append(
+                    f"Fleet {fleet}'s {what}s were not measured: no event names one."
+                )
         if deploy.applied_at > frame.span.start:
             since = local(deploy.applied_at, frame.zone)
-            survey.caveats.append(f"Fleet {fleet} has had {label} only since {since}, so a grant may be new.")
+            survey.caveats.append(
+                f"Fleet {fleet} has had {label} only since {since}, so a grant may be new."
+            )
     return survey
 
 
