@@ -60,6 +60,10 @@ def without(params: QueryDict, *names: str) -> QueryDict:
     return rest
 
 
+def only(params: QueryDict, *names: str) -> QueryDict:
+    return without(params, *(set(params) - set(names)))
+
+
 def _fields(params: QueryDict, prefix: str) -> dict[str, list[str]]:
     names = (name.removeprefix(prefix) for name in params if name.startswith(prefix))
     fields = {name: params.getlist(prefix + name) for name in names if name in FIELDS}

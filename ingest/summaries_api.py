@@ -63,7 +63,7 @@ class DomainSerializer(serializers.Serializer[Domain]):
     first_seen_at = serializers.DateTimeField(allow_null=True)
     events = serializers.IntegerField(source="totals.events")
     denied = serializers.IntegerField(source="totals.denied")
-    bytes_out = serializers.IntegerField(source="totals.bytes_out")
+    bytes_out = serializers.IntegerField(source="totals.bytes_out", help_text="Unless denied.")
     bytes_in = serializers.IntegerField(source="totals.bytes_in")
 
 

@@ -1,24 +1,28 @@
 """Denials split by the values of some fields, each with the decisions that it is a share of."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from console.pages.selections import Selection
 from ingest.store.interface import OVERFLOW
 
+Key = tuple[str, ...]
+
 
 @dataclass(frozen=True)
 class Share:
-    values: tuple[str, ...]
+    values: Key
     denied: int
     decided: int
     # The events with these values, and the events that they are measured against.
     selection: Selection
     base: Selection
+    # In the period before, if that was asked for.
+    previous: "Share | None" = None
 
     @property
-    def rate(self) -> float:
-        return self.denied / self.decided
+    def rate(self) -> float | None:
+        return self.denied / self.decided if self.decided else None
 
 
 @dataclass(frozen=True)
@@ -30,33 +34,43 @@ class Breakdown:
     denied: int
 
 
-def breakdown(selection: Selection, *fields: str, limit: int) -> Breakdown:
+def breakdown(selection: Selection, *fields: str, limit: int, compare: bool = False) -> Breakdown:
+    split = _Split(selection, fields)
+    shares = [split.share(key) for key in split.keys[:limit]]
+    if compare and shares:
+        before = _Split(selection.previous, fields)
+        shares = [replace(share, previous=before.share(share.values)) for share in shares]
+    return Breakdown(fields, shares, len(split.keys) - len(shares), split.denied.total())
+
+
+class _Split:
     """Allowed events have no reason for denial, so a reason's base is all that shares the rest."""
-    groups = [group for group in selection.groups(*fields) if group.totals.decided]
-    decided = Counter[tuple[str, ...]]()
-    for group in groups:
-        decided[tuple(_base(fields, group.key).values())] += group.totals.decided
-    if "reason" in fields:
-        groups = [group for group in groups if group.totals.denied]
-    groups.sort(key=lambda group: (-group.totals.denied, -group.totals.decided, group.key))
-    shares = [
-        Share(
-            group.key,
-            group.totals.denied,
-            decided[tuple(_base(fields, group.key).values())],
-            _narrowed(selection, dict(zip(fields, group.key, strict=True))),
-            _narrowed(selection, _base(fields, group.key)),
+
+    def __init__(self, selection: Selection, fields: tuple[str, ...]) -> None:
+        self._selection, self._fields = selection, fields
+        groups = [group for group in selection.groups(*fields) if group.totals.decided]
+        self._decided = Counter[Key]()
+        for group in groups if selection.base == selection else selection.base.groups(*fields):
+            self._decided[tuple(self._base(group.key).values())] += group.totals.decided
+        if "reason" in fields:
+            groups = [group for group in groups if group.totals.denied]
+        groups.sort(key=lambda group: (-group.totals.denied, -group.totals.decided, group.key))
+        self.keys = [group.key for group in groups]
+        self.denied = Counter({group.key: group.totals.denied for group in groups})
+
+    def share(self, key: Key) -> Share:
+        return Share(
+            key,
+            self.denied[key],
+            self._decided[tuple(self._base(key).values())],
+            narrowed(self._selection, dict(zip(self._fields, key, strict=True))),
+            narrowed(self._selection.base, self._base(key)),
         )
-        for group in groups[:limit]
-    ]
-    denied = sum(group.totals.denied for group in groups)
-    return Breakdown(fields, shares, len(groups) - len(shares), denied)
+
+    def _base(self, key: Key) -> dict[str, str]:
+        return {name: v for name, v in zip(self._fields, key, strict=True) if name != "reason"}
 
 
-def _base(fields: tuple[str, ...], key: tuple[str, ...]) -> dict[str, str]:
-    return {name: value for name, value in zip(fields, key, strict=True) if name != "reason"}
-
-
-def _narrowed(selection: Selection, values: dict[str, str]) -> Selection:
+def narrowed(selection: Selection, values: dict[str, str]) -> Selection:
     """No filter selects the values that a rollup lumped together."""
     return selection.having(**{name: value for name, value in values.items() if value != OVERFLOW})

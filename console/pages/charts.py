@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
+from functools import cached_property
 from typing import Literal
 
 from console.pages.marks import Mark
@@ -35,6 +36,10 @@ class Chart:
     usual: float | None = None
     # The same line in the period before.
     previous: Sequence[float | None] = ()
+
+    @property
+    def is_drawn(self) -> bool:
+        return any(any(series.values) for series in self.series)
 
     @property
     def json(self) -> str:
@@ -102,14 +107,23 @@ class History:
             "bytes", self._selection, [sent], self._marks, blank, self._per_bucket(baseline)
         )
 
+    @cached_property
+    def base(self) -> "History":
+        base = self._selection.base
+        return self if base == self._selection else History(base)
+
+    @property
+    def rate(self) -> float | None:
+        return _against(self.totals, self.base.totals).deny_rate
+
     def deny_rate(self) -> Chart:
-        return self._rate(self._selection, self._all, None)
+        return self._rate(self._selection, list(map(_against, self._all, self.base._all)), None)
 
     def deny_rate_against(self, before: "History") -> Chart:
         chart = self.deny_rate()
         # Periods that do not start on a bucket's edge may differ by one bucket.
         rates = [*before.deny_rate().series[0].values, None][: len(self._all)]
-        return replace(chart, previous=rates) if before.totals.decided else chart
+        return replace(chart, previous=rates) if before.base.totals.decided else chart
 
     def deny_rate_without_toggles(self, usual: float | None) -> Chart:
         """The rate as the detector sees it."""
@@ -132,6 +146,10 @@ def _series(
     measure: Callable[[Totals], float | None],
 ) -> Series:
     return Series(name, label, selection.url, [measure(totals) for totals in buckets])
+
+
+def _against(part: Totals, base: Totals) -> Totals:
+    return Totals(allowed=base.decided - part.denied, denied=part.denied)
 
 
 def _denied(totals: Totals) -> int:

@@ -15,7 +15,9 @@ def every_page(request: HttpRequest) -> dict[str, Any]:
     return {
         "actor": SimpleLazyObject(lambda: actor_of(request)),
         "may": SimpleLazyObject(lambda: _rights(actor_of(request))),
-        "navigation": SimpleLazyObject(lambda: navigation(actor_of(request), request.path)),
+        "navigation": SimpleLazyObject(
+            lambda: navigation(actor_of(request), request.path, request.GET)
+        ),
         "is_refresh": is_refresh(request),
         "public_url": settings.PUBLIC_URL,
     }

@@ -30,9 +30,12 @@ class Selection:
     text: str = ""
 
     @classmethod
-    def requested(cls, actor: Actor, query: QueryDict) -> "Selection":
+    def requested(
+        cls, actor: Actor, query: QueryDict, default_range: str = periods.DEFAULT_RANGE
+    ) -> "Selection":
         where = parse_filter(without(query, *periods.PARAMETERS))
-        return cls(actor, periods.requested_period(query), where.equals, where.excludes, where.text)
+        period = periods.requested_period(query, default_range)
+        return cls(actor, period, where.equals, where.excludes, where.text)
 
     def having(self, **values: str | Sequence[str]) -> "Selection":
         """Only ever narrows."""
@@ -53,12 +56,26 @@ class Selection:
         }
         return replace(self, excludes={**self.excludes, **more})
 
+    def searching(self, text: str) -> "Selection":
+        return replace(self, text=text)
+
     def without_toggle_denials(self) -> "Selection":
         return self.lacking(reason=TOGGLE_REASONS)
 
     @property
     def previous(self) -> "Selection":
         return replace(self, period=self.period.previous)
+
+    @property
+    def base(self) -> "Selection":
+        """What its denials are a share of: a reason or a decision must not narrow that."""
+        equals = {name: v for name, v in self.equals.items() if name not in ("reason", "decision")}
+        excludes = {
+            name: values
+            for name, values in self.excludes.items()
+            if name != "decision" and not (name == "reason" and "" in values)
+        }
+        return replace(self, equals=equals, excludes=excludes)
 
     @property
     def denied(self) -> "Selection":
@@ -84,8 +101,11 @@ class Selection:
 
     @property
     def query(self) -> str:
-        search = [("q", self.text)] if self.text else []
-        return urlencode([*self.period.parameters.items(), *self.conditions, *search], safe=":")
+        return self._query(self.period.parameters)
+
+    @property
+    def api_query(self) -> str:
+        return self._query(self.period.bounds)
 
     @property
     def url(self) -> str:
@@ -96,3 +116,7 @@ class Selection:
 
     def over_time(self, *fields: str) -> list[Group]:
         return aggregate_events(self.actor, self.where, group_by=fields, bucket=self.period.step)
+
+    def _query(self, times: Mapping[str, str]) -> str:
+        search = [("q", self.text)] if self.text else []
+        return urlencode([*times.items(), *self.conditions, *search], safe=":")

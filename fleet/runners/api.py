@@ -25,7 +25,9 @@ class RunnerSerializer(serializers.Serializer[RunnerSummary]):
     bundle_parts = serializers.ListField(child=serializers.CharField(), help_text="Those enforced.")
     not_enforcing = serializers.BooleanField(help_text="It broke a toggle that it had confirmed.")
     dropped = serializers.IntegerField(help_text="Events that it says it had to drop.")
-    missing = serializers.IntegerField(source="stream.missing", help_text="Gaps in `seq`, lately.")
+    missing = serializers.IntegerField(
+        source="stream.gaps", allow_null=True, help_text="Gaps in `seq`, lately; null without it."
+    )
     skew_seconds = serializers.FloatField(
         source="stream.skew.total_seconds",
         allow_null=True,

@@ -12,6 +12,7 @@ from ingest.senders import list_senders
 from ingest.streams.queries import StreamHealth, stream_health
 from sandwatch.control.parts import PARTS
 from trust.actors import Actor, Right
+from trust.errors import NotFound
 from trust.scope import Scope
 
 
@@ -78,6 +79,14 @@ def list_runners(actor: Actor) -> list[RunnerSummary]:
         replace(runner, stream=streams.get((runner.fleet, runner.name), runner.stream))
         for runner in runners_serving(actor.scope)
     ]
+
+
+def get_runner(actor: Actor, fleet: str, name: str) -> RunnerSummary:
+    actor.require(Right.VIEW)
+    found = runners_serving(actor.scope, fleet=fleet, name=name) if fleet and name else []
+    if not found:
+        raise NotFound("That fleet has no such runner.")
+    return found[0]
 
 
 def runners_serving(scope: Scope, *, fleet: str = "", name: str = "") -> list[RunnerSummary]:

@@ -1,7 +1,7 @@
 """Where events went, by registrable domain."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
@@ -23,6 +23,7 @@ class Domain:
     name: str
     # As events spell them, the busiest first.
     destinations: list[str]
+    # What a denied request would have sent is left out.
     totals: Totals
     place: Place | None
     # Among all that the reader may see, at any time; None until the events are folded.
@@ -31,16 +32,24 @@ class Domain:
 
 def list_domains(actor: Actor, where: Filter, order: Order = "bytes") -> list[Domain]:
     by_name: dict[str, list[Group]] = defaultdict(list)
-    groups = aggregate_events(actor, where, group_by=["destination"])
+    groups = map(_sent, aggregate_events(actor, where, group_by=["destination", "decision"]))
     for group in sorted(groups, key=lambda group: -group.totals.events):
         if destination := group.key[0]:
             by_name[OVERFLOW if destination == OVERFLOW else domain_of(destination)].append(group)
     firsts = _first_seen(actor, list(by_name))
-    domains = [
-        Domain(name, [g.key[0] for g in own], total(own), place_of(own[0].key[0]), firsts.get(name))
-        for name, own in by_name.items()
-    ]
+    domains = [_domain(name, own, firsts.get(name)) for name, own in by_name.items()]
     return sorted(domains, key=lambda domain: _rank(domain, order), reverse=True)
+
+
+def _sent(group: Group) -> Group:
+    is_denied = group.totals.denied
+    return replace(group, totals=replace(group.totals, bytes_out=0)) if is_denied else group
+
+
+def _domain(name: str, groups: list[Group], first_seen_at: datetime | None) -> Domain:
+    destinations = list(dict.fromkeys(group.key[0] for group in groups))
+    place = next((place for each in destinations if (place := place_of(each))), None)
+    return Domain(name, destinations, total(groups), place, first_seen_at)
 
 
 def _first_seen(actor: Actor, names: list[str]) -> dict[str, datetime]:

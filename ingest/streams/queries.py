@@ -11,11 +11,17 @@ _RECENT = timedelta(days=1)
 @dataclass
 class StreamHealth:
     missing: int = 0
+    # Without `boot` and `seq`, nothing shows that events are missing.
+    is_numbered: bool = False
     gap_at: datetime | None = None
     # Of its latest events, with their arrival.
     skew: timedelta | None = None
     skewed_since: datetime | None = None
     last_at: datetime | None = None
+
+    @property
+    def gaps(self) -> int | None:
+        return self.missing if self.is_numbered else None
 
 
 def stream_health(fleet: str = "") -> dict[tuple[str, str], StreamHealth]:
@@ -25,6 +31,7 @@ def stream_health(fleet: str = "") -> dict[tuple[str, str], StreamHealth]:
     for stream in recent.filter(fleet=fleet) if fleet else recent:
         health = found.setdefault((stream.fleet, stream.runner), StreamHealth())
         health.missing += stream.missing
+        health.is_numbered |= stream.numbered > 0
         health.gap_at = max(filter(None, [health.gap_at, stream.gap_at]), default=None)
         health.skew, health.skewed_since = (
             timedelta(seconds=stream.skew_seconds),

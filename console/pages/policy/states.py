@@ -83,6 +83,13 @@ LOOKS = {
     "off": Look("Off", "warning", "circle-minus"),
     "failing": Look("Failing", "danger", "circle-x"),
     "automatic": Look("Automatic", "accent", "zap"),
+    # Destinations
+    "new": Look("New", "accent", "zap"),
+    "metadata-address": Look("Cloud metadata", "danger", "triangle-alert"),
+    "internal-address": Look("Internal", "warning", "lock"),
+    "bare-address": Look("Bare address", "warning", "circle-help"),
+    "blocked": Look("Block set", "accent", "toggle-right"),
+    "partly-blocked": Look("Set for some", "accent", "toggle-right"),
     # People and tokens
     "active": Look("Active", "neutral", "check"),
     "disabled": Look("Disabled", "warning", "circle-minus"),

@@ -1,4 +1,4 @@
-"""The deny rate, and who and what it is made of."""
+"""The deny rate of one feed, who and what it is made of, and how it stood the period before."""
 
 from typing import Any
 
@@ -9,7 +9,10 @@ from console.pages.breakdowns import breakdown
 from console.pages.charts import History
 from console.pages.filtering import filtered_page
 from console.pages.marks import marks_in
+from console.pages.mixes import mix_chart
 from console.pages.selections import Selection
+from console.pages.signals.anomalies import anomalies_in
+from console.pages.signals.deny_feeds import deny_feeds
 from trust.actors import Actor
 
 _SPLITS = ("reason", "role", "endpoint", "tool")
@@ -18,12 +21,30 @@ _ROWS = 10
 
 @page()
 def denies(request: HttpRequest, actor: Actor) -> HttpResponse:
-    return filtered_page(request, actor, "pages/signals/denies.html", _read)
+    def read(selection: Selection) -> dict[str, Any]:
+        feeds = deny_feeds(selection)
+        asked = [feed for feed in feeds if feed.name == request.GET.get("feed")]
+        shown = next(iter(asked or feeds), None)
+        return {
+            "anomalies": anomalies_in(selection, "deny_rate"),
+            "feeds": feeds,
+            "shown": shown,
+            "counts_only": shown is not None and shown.counts_only,
+            **_figures(shown.share.selection if shown else selection),
+        }
+
+    return filtered_page(request, actor, "pages/signals/denies.html", read, own=["feed"])
 
 
-def _read(selection: Selection) -> dict[str, Any]:
+def _figures(selection: Selection) -> dict[str, Any]:
+    marks = marks_in(selection.actor, selection.period)
+    history, before = History(selection, marks), History(selection.previous)
     return {
-        "history": History(selection, marks_in(selection.actor, selection.period)),
-        "breakdowns": [breakdown(selection, name, limit=_ROWS) for name in _SPLITS],
-        "combined": breakdown(selection, "reason", "role", "endpoint", limit=_ROWS),
+        "selection": selection,
+        "history": history,
+        "before": before,
+        "rate_chart": history.deny_rate_against(before),
+        "reasons": mix_chart(selection.denied, "reason", marks, blank="Nothing was denied"),
+        "breakdowns": [breakdown(selection, name, limit=_ROWS, compare=True) for name in _SPLITS],
+        "combined": breakdown(selection, "reason", "role", "endpoint", limit=_ROWS, compare=True),
     }

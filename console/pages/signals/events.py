@@ -1,4 +1,4 @@
-"""The list of events."""
+"""The list of events, with its histogram and facets, or as a live tail."""
 
 import json
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from console.pages.filtering import filtered_page
 from console.pages.marks import marks_in
 from console.pages.paging import PAGE_SIZE
 from console.pages.selections import Selection
+from console.pages.signals.facets import facets_of
 from console.pages.traces import trace_url
 from ingest.queries import page_events
 from ingest.store.rows import FIELDS
@@ -19,7 +20,8 @@ from sandwatch.events import Redaction, StoredEvent
 from sandwatch.redaction import kind_label
 from trust.actors import Actor
 
-_PROPERTIES = [name for name in StoredEvent.__struct_fields__ if name in set(FIELDS) - {"excerpt"}]
+_UNLISTED = {"excerpt", "similarity"}
+_PROPERTIES = [name for name in StoredEvent.__struct_fields__ if name in set(FIELDS) - _UNLISTED]
 
 
 @dataclass(frozen=True)
@@ -61,10 +63,15 @@ def events(request: HttpRequest, actor: Actor) -> HttpResponse:
     def read(selection: Selection) -> dict[str, Any]:
         cursor = request.GET.get("cursor") or None
         found = page_events(actor, selection.where, limit=PAGE_SIZE, cursor=cursor)
+        rows = [EventRow(event, selection) for event in found.events]
+        if request.GET.get("tail") and selection.period.range and not cursor:
+            # Nothing is summed, so that it can be read this often at any volume.
+            return {"rows": rows, "is_tail": True, "refresh_seconds": 1}
         return {
-            "rows": [EventRow(event, selection) for event in found.events],
+            "rows": rows,
             "next_cursor": found.next_cursor,
             "history": History(selection, marks_in(actor, selection.period)),
+            "facets": facets_of(selection),
         }
 
-    return filtered_page(request, actor, "pages/signals/events.html", read)
+    return filtered_page(request, actor, "pages/signals/events.html", read, own=["tail"])

@@ -1,14 +1,14 @@
 """The register of leaked credentials, and what responders do with it."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
 
-from console.pages import periods
 from console.pages.access import Attempt, button, page
-from console.pages.feed import feed_of
+from console.pages.filtering import filtered_page
 from console.pages.forms import chosen, typed
 from console.pages.paging import newest_first
 from console.pages.periods import Period
@@ -33,22 +33,25 @@ _TABS = {
 @page()
 def secrets(request: HttpRequest, actor: Actor) -> HttpResponse:
     tab = chosen(request, "state", list(_TABS))
-    is_chosen = any(request.GET.get(name) for name in periods.PARAMETERS)
-    period = periods.requested_period(request.GET) if is_chosen else Period.last(_DEFAULT_RANGE)
-    found = newest_first(request, list_credentials(actor, state=_TABS[tab][1]))
-    context = {
-        "period": period,
-        "detections": Detections(Selection(actor, period)),
-        "refused": refused_findings(actor, period.start, period.end),
-        "tabs": {name: label for name, (label, _) in _TABS.items()},
-        "tab": tab,
-        "credentials": [Shown(actor, Entry.of(row)) for row in found.rows],
-        "next_cursor": found.next_cursor,
-        "may_name": actor.scope.covers(""),
-        "feed": feed_of(actor),
-        "refresh_seconds": 5,
-    }
-    return render(request, "pages/signals/secrets.html", context)
+
+    def read(selection: Selection) -> dict[str, Any]:
+        period = selection.period
+        found = newest_first(request, list_credentials(actor, state=_TABS[tab][1]))
+        return {
+            "detections": Detections(selection),
+            "refused": refused_findings(actor, period.start, period.end),
+            "tabs": {name: label for name, (label, _) in _TABS.items()},
+            "tab": tab,
+            "credentials": [Shown(actor, Entry.of(row)) for row in found.rows],
+            "next_cursor": found.next_cursor,
+            "may_name": actor.scope.covers(""),
+            "refresh_seconds": 5,
+        }
+
+    template = "pages/signals/secrets.html"
+    return filtered_page(
+        request, actor, template, read, own=["state"], default_range=_DEFAULT_RANGE
+    )
 
 
 @sensitive_post_parameters("value")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from console.pages.charts import Chart, Series
 from console.pages.marks import marks_in
 from console.pages.selections import Selection
+from ingest.queries import page_events
 from ingest.store.outcomes import Outcome
 
 _WORDS = {
@@ -37,4 +38,8 @@ class Detections:
             self.tallies.append(Tally(label, meaning, sum(values), url))
             series.append(Series(outcome.value, label, url, values))
         marks = marks_in(among.actor, among.period)
-        self.chart = Chart("bars", redacted, series, marks, "Nothing was redacted in this period")
+        self.is_measured = bool(counts or page_events(among.actor, among.where, limit=1).events)
+        blank = (
+            "Nothing was redacted in this period" if self.is_measured else "Not measured: no events"
+        )
+        self.chart = Chart("bars", redacted, series, marks, blank)

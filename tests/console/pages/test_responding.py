@@ -136,12 +136,14 @@ def test_an_unknown_action_or_one_without_its_details_still_reads(signed_in, act
         ("/", 22),
         ("/alerts", 5),
         ("/audit", 5),
-        ("/denies", 7),
+        ("/denies", 12),
+        ("/egress", 13),
         ("/events", 7),
-        ("/fleet", 8),
+        ("/fleet", 9),
         ("/people", 5),
         ("/toggles", 14),
         ("/tokens", 5),
+        ("/tools", 12),
     ],
 )
 def test_lists_take_the_same_queries_at_any_length(
@@ -149,7 +151,7 @@ def test_lists_take_the_same_queries_at_any_length(
 ):
     client = signed_in("admin")
     for number in range(rows):
-        send(decision="deny", runner=f"r-{number}")
+        send(decision="deny", runner=f"r-{number}", tool=f"t{number}", destination=f"d{number}.org")
         lease(f"r-{number}")
         person("viewer", f"viewer-{number}")
         seen = dict.fromkeys(["first_seen_at", "last_seen_at"], "2026-03-02T10:15:00Z")

@@ -78,15 +78,30 @@ def test_rates_are_over_decided_events(signed_in, traffic):
 def test_nothing_decided_is_not_measured(signed_in, send):
     send(type="tool_result")
     reply = signed_in("viewer").get("/denies")
-    assert "<strong>not measured</strong>" in reply.text
+    assert "The deny rate is not measured" in reply.text
     assert set(reply.context["history"].deny_rate().series[0].values) == {None}
 
 
-@pytest.mark.parametrize("page", ["/denies", "/denies?decision=allow", "/denies?not.role=analyst"])
-def test_every_count_links_to_that_many_events(signed_in, traffic, page):
+@pytest.mark.parametrize(
+    "page",
+    [
+        "/denies",
+        "/denies?decision=allow",
+        "/denies?not.role=analyst",
+        "/denies?reason=budget",
+        "/egress",
+        "/tools",
+        "/events?not.tenant=acme",
+    ],
+)
+def test_every_count_links_to_that_many_events(signed_in, traffic, send, page):
+    send(4, type="egress", decision="allow", destination="a.example.org:443", bytes_out=10)
+    send(2, type="egress", decision="deny", destination="b.example.org", reason="egress")
+    send(1, type="egress", decision="deny", destination="example.net", source="opa")
+    send(2, decision="allow", tool="shell")
     client = signed_in("viewer")
-    links = re.findall(r'href="(/events[^"]+)">(\d+)</a>', client.get(page).text)
-    assert len(links) > 5
+    links = re.findall(r'href="(/events[^"]+)"[^>]*>(\d+)</a>', client.get(page).text)
+    assert len(links) >= 4
     for url, count in set(links):
         assert listed(client, unescape(url)) == int(count), url
 

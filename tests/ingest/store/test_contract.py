@@ -113,6 +113,16 @@ def test_pages_run_newest_first_without_gaps_or_repeats(store):
     assert (seen, cursor) == (events[::-1], None)
 
 
+def test_pages_can_run_oldest_first(store):
+    events = [stored_event(id=f"e{n:02}", time=NOON + timedelta(seconds=n // 4)) for n in range(12)]
+    store.write(events)
+    seen, cursor = [], None
+    for _ in range(4):
+        page = store.page(EVERYTHING, Filter(), limit=3, cursor=cursor, oldest_first=True)
+        seen, cursor = seen + page.events, page.next_cursor
+    assert (seen, cursor) == (events, None)
+
+
 @pytest.mark.parametrize(
     ("where", "ids"),
     [
