@@ -29,7 +29,7 @@ class RunnerSerializer(serializers.Serializer[RunnerSummary]):
         source="stream.gaps", allow_null=True, help_text="Gaps in `seq`, lately; null without it."
     )
     skew_seconds = serializers.FloatField(
-        source="stream.skew.total_seconds",
+        source="stream.skew_seconds",
         allow_null=True,
         help_text="How far its latest events were stamped ahead of their arrival.",
     )

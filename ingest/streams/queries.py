@@ -20,6 +20,10 @@ class StreamHealth:
     last_at: datetime | None = None
 
     @property
+    def skew_seconds(self) -> float | None:
+        return None if self.skew is None else self.skew.total_seconds()
+
+    @property
     def gaps(self) -> int | None:
         return self.missing if self.is_numbered else None
 

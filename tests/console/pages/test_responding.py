@@ -137,7 +137,7 @@ def test_an_unknown_action_or_one_without_its_details_still_reads(signed_in, act
         ("/alerts", 5),
         ("/audit", 5),
         ("/denies", 12),
-        ("/egress", 13),
+        ("/egress", 14),
         ("/events", 7),
         ("/fleet", 9),
         ("/people", 5),

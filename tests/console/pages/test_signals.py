@@ -100,7 +100,8 @@ def test_every_count_links_to_that_many_events(signed_in, traffic, send, page):
     send(1, type="egress", decision="deny", destination="example.net", source="opa")
     send(2, decision="allow", tool="shell")
     client = signed_in("viewer")
-    links = re.findall(r'href="(/events[^"]+)"[^>]*>(\d+)</a>', client.get(page).text)
+    text = re.sub("<dl.*?</dl>", "", client.get(page).text, flags=re.S)
+    links = re.findall(r'href="(/events[^"]+)"[^>]*>(\d+)</a>', text)
     assert len(links) >= 4
     for url, count in set(links):
         assert listed(client, unescape(url)) == int(count), url

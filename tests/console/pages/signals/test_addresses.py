@@ -49,8 +49,8 @@ def test_times_are_read_and_shown_in_the_zone_which_is_then_remembered(signed_in
     client = signed_in("viewer")
     reply = client.get("/events?from=2026-03-02T10:00&to=2026-03-02T11:00&tz=Asia/Tokyo")
     assert "Mar 2, 10:30:00" in reply.text
-    link = reply.context["selection"].url
-    assert link == "/events?from=2026-03-02T01:00:00Z&to=2026-03-02T02:00:00Z&tz=Asia%2FTokyo"
+    link = "/events?from=2026-03-02T01:00:00Z&to=2026-03-02T02:00:00Z&tz=Asia%2FTokyo"
+    assert link in unescape(reply.text)
     assert 'data-zone="Asia/Tokyo"' in client.get("/toggles").text
 
 
