@@ -7,10 +7,11 @@ from fleet.toggles.api import ToggleSerializer
 from ingest.detectors.findings import Span
 from runbooks.alerts import actions, requests
 from runbooks.alerts.bulk import act_on
+from runbooks.alerts.detail import AlertDetailSerializer, alert_detail
 from runbooks.alerts.manual import open_alert
 from runbooks.alerts.models import Alert
 from runbooks.alerts.queries import get_alert, list_alerts
-from runbooks.alerts.serializers import AlertDetailSerializer, AlertSerializer
+from runbooks.alerts.serializers import AlertSerializer
 from trust.api.views import ActorViewSet, validated
 
 
@@ -26,8 +27,8 @@ class AlertViewSet(ActorViewSet[Alert]):
 
     @extend_schema(responses=AlertDetailSerializer)
     def retrieve(self, request: Request, pk: str) -> Response:
-        """One alert, with its findings and its timeline."""
-        return Response(AlertDetailSerializer(get_alert(self.actor, int(pk))).data)
+        """One alert, with its findings, its timeline, and whether the response has helped."""
+        return Response(alert_detail(self.actor, get_alert(self.actor, int(pk))))
 
     @extend_schema(request=requests.NewAlertSerializer, responses={201: AlertSerializer})
     def create(self, request: Request) -> Response:

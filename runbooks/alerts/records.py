@@ -4,6 +4,7 @@ import msgspec
 from django.utils import timezone
 
 from ingest.detectors.findings import MAX_SAMPLES, Finding
+from ingest.hosts import domain_of
 from runbooks.alerts.models import Alert, Described, FindingRecord, Severity
 from runbooks.causes.assessment import Assessment
 from runbooks.causes.remedies import toggles_for
@@ -33,7 +34,10 @@ def add_finding(record: FindingRecord, finding: Finding, assessment: Assessment 
         _take_words(record, finding)
     if finding.adds:
         record.count += finding.count
-        record.traits = {k: v for k, v in record.traits.items() if finding.culprit.get(k) == v}
+        shared = dict(finding.culprit)
+        if "destination" in shared:
+            shared.setdefault("domain", domain_of(shared["destination"]))
+        record.traits = {k: v for k, v in record.traits.items() if shared.get(k) == v}
         fresh = [s for s in msgspec.to_builtins(finding.samples) if s not in record.samples]
         record.samples = [*record.samples, *fresh][:MAX_SAMPLES]
     else:

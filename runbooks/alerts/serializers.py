@@ -3,7 +3,7 @@
 from django.conf import settings
 from rest_framework import serializers
 
-from runbooks.alerts.models import Alert, FindingRecord, TimelineEntry
+from runbooks.alerts.models import Alert
 
 
 class AlertSerializer(serializers.ModelSerializer[Alert]):
@@ -15,20 +15,3 @@ class AlertSerializer(serializers.ModelSerializer[Alert]):
 
     def get_url(self, alert: Alert) -> str:
         return f"{settings.PUBLIC_URL}{alert.path}"
-
-
-class FindingSerializer(serializers.ModelSerializer[FindingRecord]):
-    class Meta:
-        model = FindingRecord
-        exclude = ("id", "key", "alert", "open", "adds", "peak", "assessed_at")
-
-
-class TimelineEntrySerializer(serializers.ModelSerializer[TimelineEntry]):
-    class Meta:
-        model = TimelineEntry
-        fields = ("time", "actor", "kind", "text")
-
-
-class AlertDetailSerializer(AlertSerializer):
-    findings = FindingSerializer(many=True)
-    timeline = TimelineEntrySerializer(many=True)

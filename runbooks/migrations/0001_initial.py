@@ -399,6 +399,43 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="StepRecord",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("runbook", models.CharField(max_length=64)),
+                ("version", models.CharField(max_length=12)),
+                ("step", models.TextField()),
+                ("title", models.TextField()),
+                ("text", models.TextField(blank=True)),
+                (
+                    "outcome",
+                    models.CharField(
+                        choices=[("done", "Done"), ("skipped", "Skipped")], max_length=8
+                    ),
+                ),
+                ("note", models.TextField(blank=True)),
+                ("toggle_id", models.BigIntegerField(blank=True, null=True)),
+                ("actor", models.CharField(max_length=140)),
+                ("time", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "alert",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="steps",
+                        to="runbooks.alert",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
             name="TimelineEntry",
             fields=[
                 (

@@ -1,1 +1,1 @@
-"""The runbooks themselves, and who did which of their steps."""
+"""Runbooks: what to do about an alert, and the record of what was done."""
