@@ -31,6 +31,7 @@ _GROUPS = {
     "": [
         Item("Overview", "overview", "layout-dashboard", "o"),
         Item("Alerts", "alerts", "bell", "a"),
+        Item("Runbooks", "runbooks", "book-marked"),
     ],
     "Signals": [
         Item("Denies", "denies", "ban", "d"),

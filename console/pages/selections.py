@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from console.pages import periods
 from console.pages.periods import Period
-from ingest.detectors.findings import NEGATION
+from ingest.detectors.findings import NEGATION, Series, Span, filter_of
 from ingest.filters import parse_filter, without
 from ingest.queries import aggregate_events
 from ingest.store.interface import Filter, Group
@@ -36,6 +36,11 @@ class Selection:
         where = parse_filter(without(query, *periods.PARAMETERS))
         period = periods.requested_period(query, default_range)
         return cls(actor, period, where.equals, where.excludes, where.text)
+
+    @classmethod
+    def of(cls, actor: Actor, series: Series, span: Span) -> "Selection":
+        where = filter_of(series, span)
+        return cls(actor, Period(span.start, span.end), where.equals, where.excludes, where.text)
 
     def having(self, **values: str | Sequence[str]) -> "Selection":
         """Only ever narrows."""

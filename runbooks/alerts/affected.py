@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ingest.detectors.findings import filter_of
 from ingest.queries import page_events
-from runbooks.alerts.evidence import at_fault, trouble_span
+from runbooks.alerts.evidence import at_fault, trouble_span, without_toggle_denials
 from runbooks.alerts.models import FindingRecord
 from runbooks.causes.assessment import SAMPLE_SIZE
 from trust.actors import Actor
@@ -27,6 +27,8 @@ def affected_by(actor: Actor, finding: FindingRecord) -> Affected | None:
     if not (finding.detector or finding.adds):
         return None
     where = filter_of(at_fault(finding), trouble_span(finding))
+    if finding.measure == "deny_rate":
+        where = without_toggle_denials(where)
     page = page_events(actor, where, limit=SAMPLE_SIZE)
     counts = {
         name: Counter(value for event in page.events if (value := getattr(event, name)))

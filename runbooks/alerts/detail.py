@@ -30,7 +30,7 @@ class HappeningSerializer(serializers.Serializer[object]):
 
 class EffectSerializer(serializers.Serializer[object]):
     state = serializers.CharField(
-        help_text="recovered, stopped, watching, unconfirmed, not_helped or not_measured."
+        help_text="recovered, stopped, too_early, unconfirmed, not_helped or not_measured."
     )
     sentence = serializers.CharField()
 

@@ -1,6 +1,6 @@
 """Whether what was done about an alert has helped. Only events can say so."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
@@ -10,10 +10,9 @@ from fleet.toggles.progress import Rollout
 from ingest.detectors.findings import Span, filter_of
 from ingest.queries import page_events
 from ingest.store.interface import Filter
-from runbooks.alerts.evidence import at_fault, trouble_span
+from runbooks.alerts.evidence import at_fault, trouble_span, without_toggle_denials
 from runbooks.alerts.models import FindingRecord
 from runbooks.alerts.responses import Responses
-from sandwatch.policy.decision import DENY_REASONS
 from trust.actors import Actor
 from trust.errors import Unavailable
 
@@ -25,7 +24,7 @@ _SILENCE = timedelta(minutes=2)
 
 @dataclass(frozen=True)
 class Effect:
-    state: Literal["recovered", "stopped", "watching", "unconfirmed", "not_helped", "not_measured"]
+    state: Literal["recovered", "stopped", "too_early", "unconfirmed", "not_helped", "not_measured"]
     sentence: str
 
 
@@ -63,7 +62,7 @@ def _after(actor: Actor, responses: Responses, what: str, at: datetime, spread: 
     if lag and not responses.alert.recovered_at:
         return Effect("unconfirmed", f"The {what} cannot be relied on yet: {lag}.")
     if timezone.now() < since and not responses.alert.recovered_at:
-        return Effect("watching", f"Whether the {what} helped shows in about a minute.")
+        return Effect("too_early", f"Whether the {what} helped shows in about a minute.")
     return _standing(actor, responses, f"after the {what}")
 
 
@@ -76,7 +75,7 @@ def _standing(actor: Actor, responses: Responses, how: str) -> Effect:
         return Effect("recovered", f"The signal returned to normal {how}, and events still arrive.")
     if all(finding.adds for finding in responses.findings):
         return Effect("stopped", f"No more of it got through {how}, and events still arrive.")
-    return Effect("watching", "The signal has not yet been measured as normal.")
+    return Effect("too_early", "The signal has not yet been measured as normal.")
 
 
 def _goes_on(actor: Actor, finding: FindingRecord, since: datetime) -> bool:
@@ -84,8 +83,5 @@ def _goes_on(actor: Actor, finding: FindingRecord, since: datetime) -> bool:
         return False
     if not finding.adds:
         return True
-    # An attempt that a toggle refused is the toggle at work.
     where = filter_of(at_fault(finding), Span(since, trouble_span(finding).end))
-    reasons = [*where.excludes.get("reason", ()), *DENY_REASONS.values()]
-    where = replace(where, excludes={**where.excludes, "reason": reasons})
-    return bool(page_events(actor, where, limit=1).events)
+    return bool(page_events(actor, without_toggle_denials(where), limit=1).events)

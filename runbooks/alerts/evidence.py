@@ -1,5 +1,6 @@
 """The events behind an alert."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 import msgspec
@@ -11,6 +12,7 @@ from ingest.store.interface import Filter
 from ingest.store.rows import FIELDS, MICROSECOND
 from runbooks.alerts.models import Alert, Described, FindingRecord
 from sandwatch.events import StoredEvent
+from sandwatch.policy.decision import DENY_REASONS
 from trust.actors import Actor
 
 _CONTEXT = timedelta(minutes=10)
@@ -45,6 +47,12 @@ def at_fault(finding: FindingRecord) -> Series:
 def trouble_span(finding: FindingRecord) -> Span:
     """A filter leaves out its end, and a single event may be exactly there."""
     return Span(finding.first_seen_at, finding.last_seen_at + MICROSECOND * finding.adds)
+
+
+def without_toggle_denials(where: Filter) -> Filter:
+    """An attempt that a toggle refused is the toggle at work."""
+    reasons = sorted({*where.excludes.get("reason", ()), *DENY_REASONS.values()})
+    return replace(where, excludes={**where.excludes, "reason": reasons})
 
 
 def sample_events(actor: Actor, finding: FindingRecord) -> list[StoredEvent]:

@@ -40,7 +40,7 @@ class AlertProcedureViewSet(ActorViewSet[Alert]):
     queryset = Alert.objects.none()
     pagination_class = None
 
-    @extend_schema(parameters=[shapes.PlanFilterSerializer], responses=shapes.PlansSerializer)
+    @extend_schema(parameters=[shapes.PlanFilterSerializer], responses=shapes.AlertStepsSerializer)
     @action(detail=True)
     def steps(self, request: Request, pk: str) -> Response:
         """The runbooks that suit the alert, with its values put in, and every step recorded."""
@@ -48,7 +48,9 @@ class AlertProcedureViewSet(ActorViewSet[Alert]):
         name = validated(shapes.PlanFilterSerializer, request.query_params).get("runbook")
         names = [name] if name else [each.name for each in runbooks_for(self.actor, alert)]
         plans = [_described(plan_for(self.actor, alert, name)) for name in names]
-        return Response(shapes.PlansSerializer({"runbooks": plans, "records": alert.steps}).data)
+        return Response(
+            shapes.AlertStepsSerializer({"runbooks": plans, "records": alert.steps}).data
+        )
 
     @extend_schema(request=shapes.NewStepSerializer, responses=shapes.StepRecordSerializer)
     @steps.mapping.post

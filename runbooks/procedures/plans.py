@@ -94,11 +94,10 @@ def _prepared(
 
 
 def _toggle(terms: dict[str, list[str]], values: Values) -> dict[str, Any]:
-    """Held to the alert's fleet and tenant, unless it is about a whole runner or credential."""
+    """Held to the alert's fleet and, unless it is about a whole runner, to its tenant."""
     toggle: dict[str, Any] = {n: each if n == "roles" else each[0] for n, each in terms.items()}
     if "limit" in toggle:
         toggle["limit"] = int(toggle["limit"])
-    if not KINDS[toggle["kind"]].reaches_runners:
-        return toggle
-    scopes = ("fleet",) if "runner" in toggle else ("fleet", "tenant")
+    scopes = ["fleet"] if KINDS[toggle["kind"]].reaches_runners else []
+    scopes += [] if "runner" in toggle else ["tenant"]
     return {name: values[name] for name in scopes if name in values} | toggle

@@ -16,7 +16,7 @@ from sandwatch.policy.problems import MAX_PROBLEMS, BundleError
 SUFFIXES = (".yaml", ".yml")
 NAME = "[A-Za-z0-9][A-Za-z0-9_-]{0,63}"
 # A person's own rule is a detector too, but only an install knows its name.
-_RULE = "rule:"
+_RULE = "rule."
 _KEYS = ("title", "summary", "signals", "detectors", "causes", "steps")
 # The syntax is that of bundles, and its reader speaks of them.
 _WORDS = {"bundle": "runbook", "its prompts": "its steps", "name and owner": "title and steps"}

@@ -6,7 +6,7 @@ from runbooks.procedures.actions import OUTCOMES
 from runbooks.procedures.models import StepRecord
 
 
-class StepSerializer(serializers.Serializer[object]):
+class RunbookStepSerializer(serializers.Serializer[object]):
     id = serializers.CharField()
     kind = serializers.CharField(help_text="check, action or task.")
     title = serializers.CharField()
@@ -23,7 +23,7 @@ class RunbookSerializer(serializers.Serializer[object]):
     signals = serializers.ListField(child=serializers.CharField())
     detectors = serializers.ListField(child=serializers.CharField())
     causes = serializers.ListField(child=serializers.CharField())
-    steps = StepSerializer(many=True)
+    steps = RunbookStepSerializer(many=True)
 
 
 class ShelfSerializer(serializers.Serializer[object]):
@@ -56,14 +56,14 @@ class PlannedStepSerializer(serializers.Serializer[object]):
     record = StepRecordSerializer(allow_null=True)
 
 
-class PlanSerializer(serializers.Serializer[object]):
+class RunbookPlanSerializer(serializers.Serializer[object]):
     name = serializers.CharField()
     version = serializers.CharField()
     steps = PlannedStepSerializer(many=True)
 
 
-class PlansSerializer(serializers.Serializer[object]):
-    runbooks = PlanSerializer(many=True)
+class AlertStepsSerializer(serializers.Serializer[object]):
+    runbooks = RunbookPlanSerializer(many=True)
     records = StepRecordSerializer(many=True)
 
 

@@ -1,6 +1,7 @@
 from django.urls import path
 
 from console.pages.alerts import alert, deciding, manual, queue, silences
+from runbooks.alerts.bulk import ACTIONS
 
 urlpatterns = [
     path("alerts", queue.queue, name="alerts"),
@@ -10,5 +11,8 @@ urlpatterns = [
     path("alerts/chosen/<slug:action>", deciding.decide, name="alerts-decide"),
     path("alerts/<id:alert_id>", alert.alert, name="alert"),
     path("alerts/<id:alert_id>/contain", deciding.contain, name="alert-contain"),
-    path("alerts/<id:alert_id>/<slug:action>", deciding.decide, name="alert-decide"),
+    *(
+        path(f"alerts/<id:alert_id>/{name}", deciding.decide, {"action": name}, f"alert-{name}")
+        for name in ACTIONS
+    ),
 ]

@@ -33,7 +33,7 @@ def test_the_button_shows_its_reach_then_each_runners_answer(signed_in, spike, l
     assert "1 of 2 runners confirmed" in after.text
     assert after.text.index("r-slow") < after.text.index("r-quick")
     assert f"{alert.path}/contain" not in after.text
-    marks = json.loads(after.context["rate_chart"].json)["marks"]
+    marks = json.loads(after.context["chart"].json)["marks"]
     assert [mark["url"] for mark in marks] == [alert.path, f"/toggles/{Toggle.objects.get().pk}"]
 
     client.post(f"/toggles/{Toggle.objects.get().pk}/lift")
@@ -82,7 +82,7 @@ def test_the_button_works_while_events_cannot_be_read(signed_in, spike, store, m
 
 
 def test_a_tool_that_no_toggle_can_name_gets_no_button(signed_in, spike):
-    alert = spike(tool="shell\n")
+    alert = spike(tool="shell\n", session="")
     reply = signed_in("responder").get(alert.path)
     assert reply.status_code == 200
     assert f"{alert.path}/contain" not in reply.text
@@ -134,7 +134,7 @@ def test_an_unknown_action_or_one_without_its_details_still_reads(signed_in, act
     ("path", "queries"),
     [
         ("/", 22),
-        ("/alerts", 5),
+        ("/alerts", 6),
         ("/audit", 5),
         ("/denies", 12),
         ("/egress", 14),
