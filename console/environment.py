@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Callable
+from email.utils import parseaddr
 from typing import TypeVar
 from urllib.parse import urlsplit
 
@@ -18,6 +19,13 @@ def read(name: str, parse: Callable[[str], Value], default: str) -> Value:
         return parse(os.environ.get(f"SANDWATCH_{name}", default).strip())
     except ValueError as error:
         raise ImproperlyConfigured(f"SANDWATCH_{name} {error}.") from None
+
+
+def by_suffix(prefix: str) -> dict[str, str]:
+    """The variables whose names start so, by the rest of the name in lower case."""
+    start = f"SANDWATCH_{prefix}"
+    found = {name: value.strip() for name, value in os.environ.items() if name.startswith(start)}
+    return {name.removeprefix(start).lower(): value for name, value in found.items() if value}
 
 
 def origin(text: str) -> str:
@@ -41,6 +49,26 @@ def postgres_url(text: str) -> str:
     return text
 
 
+def http_url(text: str) -> str:
+    if text and not _is_url(text, "http", "https"):
+        raise ValueError("must start with http:// or https:// and name a host")
+    return text
+
+
+def smtp_url(text: str) -> str:
+    if text and not _is_url(text, "smtp", "smtp+tls", "smtp+ssl"):
+        raise ValueError("must be like smtp+tls://user:password@host:587, smtp+ssl:// or smtp://")
+    if text.startswith("smtp:") and urlsplit(text).username:
+        raise ValueError("would send its password in the clear; use smtp+tls:// or smtp+ssl://")
+    return text
+
+
+def mail_address(text: str) -> str:
+    if text and not (text.isprintable() and "@" in parseaddr(text)[1].strip("@")):
+        raise ValueError("must be an address, such as sandwatch@example.com")
+    return text
+
+
 def count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise ValueError("must be a whole number, at least 1")
@@ -51,3 +79,11 @@ def log_level(text: str) -> str:
     if text.upper() not in logging.getLevelNamesMapping():
         raise ValueError("must be debug, info, warning or error")
     return text.upper()
+
+
+def _is_url(text: str, *schemes: str) -> bool:
+    try:
+        url = urlsplit(text)
+        return url.scheme in schemes and bool(url.hostname) and url.port != 0
+    except ValueError:  # Its message quotes the URL.
+        return False

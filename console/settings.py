@@ -73,6 +73,13 @@ ROTATION_HOOK_SECRET: str = env.str("ROTATION_HOOK_SECRET", default="")
 _runbooks_dir = env.str("RUNBOOKS_DIR", default="").strip()
 RUNBOOKS_DIR: Path | None = Path(_runbooks_dir).expanduser().absolute() if _runbooks_dir else None
 
+# Notifications
+
+SMTP_URL = environment.read("SMTP_URL", environment.smtp_url, "")
+MAIL_FROM = environment.read("MAIL_FROM", environment.mail_address, "")
+APPRISE_URLS = environment.by_suffix("APPRISE_URL_")
+HEARTBEAT_URL = environment.read("HEARTBEAT_URL", environment.http_url, "")
+
 # Django
 
 INSTALLED_APPS = [

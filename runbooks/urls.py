@@ -1,8 +1,9 @@
+from django.urls import path
 from rest_framework.routers import SimpleRouter
 
 from runbooks.alerts.api import AlertViewSet
 from runbooks.causes.api import ContainmentViewSet
-from runbooks.notifications.api import ChannelViewSet
+from runbooks.notifications.api import ChannelViewSet, HeartbeatView
 from runbooks.procedures.api import AlertProcedureViewSet, RunbookViewSet
 from runbooks.silences.api import SilenceViewSet
 from runbooks.tuning.api import DetectorViewSet, PreviewViewSet, RuleViewSet
@@ -18,4 +19,4 @@ router.register("rules", RuleViewSet, basename="api-rule")
 router.register("runbooks", RunbookViewSet, basename="api-runbook")
 router.register("silences", SilenceViewSet, basename="api-silence")
 
-urlpatterns = router.urls
+urlpatterns = [*router.urls, path("heartbeat", HeartbeatView.as_view(), name="api-heartbeat")]

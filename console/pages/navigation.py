@@ -52,6 +52,7 @@ _GROUPS = {
         Item("Detectors", "detectors", "radar"),
         Item("People", "people", "users", right=Right.ADMINISTER),
         Item("Tokens", "tokens", "key-round", right=Right.ADMINISTER),
+        Item("Channels", "channels", "send", right=Right.ADMINISTER),
     ],
 }
 # The parameters that follow a person among these pages.

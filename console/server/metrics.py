@@ -11,6 +11,7 @@ from prometheus_client.registry import Collector
 from runbooks.alerts.models import Alert
 from runbooks.alerts.queries import UNRESOLVED, list_alerts
 from runbooks.notifications.models import Notification
+from runbooks.notifications.queries import failing_channels
 from trust.actors import SYSTEM
 
 
@@ -28,6 +29,11 @@ class _StateCollector(Collector):
             "sandwatch_notifications_waiting",
             "Messages in the outbox.",
             Notification.objects.exclude(due_at=None).count(),
+        )
+        yield GaugeMetricFamily(
+            "sandwatch_failing_channels",
+            "Channels whose latest attempt failed.",
+            len(failing_channels(SYSTEM)),
         )
 
 

@@ -1,5 +1,3 @@
-import uuid
-
 import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
@@ -21,12 +19,22 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("name", models.CharField(max_length=128, unique=True)),
+                ("kind", models.CharField(max_length=32)),
                 ("host", models.TextField()),
-                ("encrypted_url", models.TextField()),
-                ("encrypted_secret", models.TextField()),
+                ("options", models.JSONField(default=dict)),
+                ("encrypted_config", models.TextField()),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("topics", models.JSONField(default=list)),
+                ("severities", models.JSONField(default=list)),
+                ("signals", models.JSONField(default=list)),
+                ("tenants", models.JSONField(default=list)),
+                ("after_minutes", models.PositiveIntegerField(default=0)),
                 ("last_delivered_at", models.DateTimeField(blank=True, null=True)),
                 ("last_error", models.TextField(blank=True)),
+                ("failing_since", models.DateTimeField(blank=True, null=True)),
+                ("paused_until", models.DateTimeField(blank=True, null=True)),
+                ("gone", models.BooleanField(default=False)),
+                ("claimed_until", models.DateTimeField(blank=True, null=True)),
             ],
         ),
         migrations.CreateModel(
@@ -36,6 +44,19 @@ class Migration(migrations.Migration):
                 ("per_hour", models.PositiveIntegerField()),
                 ("enabled_by", models.CharField(max_length=140)),
                 ("enabled_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Heartbeat",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("sent_at", models.DateTimeField(blank=True, null=True)),
+                ("error", models.TextField(blank=True)),
             ],
         ),
         migrations.CreateModel(
@@ -359,9 +380,11 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("thread", models.CharField(db_index=True, max_length=200)),
-                ("message_id", models.UUIDField(default=uuid.uuid4)),
                 ("body", models.TextField()),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "created_at",
+                    models.DateTimeField(db_index=True, default=django.utils.timezone.now),
+                ),
                 ("attempts", models.PositiveIntegerField(default=0)),
                 (
                     "due_at",
@@ -370,6 +393,16 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("delivered_at", models.DateTimeField(blank=True, null=True)),
+                ("error", models.TextField(blank=True)),
+                (
+                    "alert",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="runbooks.alert",
+                    ),
+                ),
                 (
                     "channel",
                     models.ForeignKey(
@@ -377,6 +410,9 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="Setting",
@@ -434,6 +470,38 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["id"],
             },
+        ),
+        migrations.CreateModel(
+            name="Subscription",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("thread", models.CharField(db_index=True, max_length=200)),
+                ("body", models.TextField()),
+                (
+                    "created_at",
+                    models.DateTimeField(db_index=True, default=django.utils.timezone.now),
+                ),
+                (
+                    "alert",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="runbooks.alert",
+                    ),
+                ),
+                (
+                    "channel",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="runbooks.channel"
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="TimelineEntry",
@@ -498,5 +566,9 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(
                 condition=models.Q(("open", True)), fields=("key",), name="one_open_finding"
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="subscription",
+            constraint=models.UniqueConstraint(fields=("channel", "thread"), name="told_once"),
         ),
     ]

@@ -1,25 +1,29 @@
-"""Working off the outbox: at least once, and in order for each alert and channel."""
+"""Working off the outbox: at least once, and in order for each thread and channel."""
 
-import asyncio
 import logging
 import threading
-from collections.abc import Sequence
-from datetime import timedelta
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
+from runbooks.alerts.models import TimelineEntry
 from runbooks.metrics import DELIVERIES
-from runbooks.notifications import webhook
+from runbooks.notifications.kinds.interface import Undelivered
+from runbooks.notifications.kinds.registry import KINDS
 from runbooks.notifications.models import Channel, Notification
-from trust.http.outbound import open_door
+from runbooks.notifications.sending import attempt, note_health
+from trust.actors import SYSTEM
 from trust.http.webhooks import pause_after
 
-BATCH_SIZE = 50
-# Longer than any attempt. A message whose worker died becomes due again when this has passed.
-CLAIM = timedelta(seconds=30)
+# For each channel, so that one with a backlog keeps no other waiting.
+BATCH_SIZE = 10
+# Longer than an attempt. A channel whose worker died is served again when this has passed.
+CLAIM = timedelta(seconds=45)
 GIVE_UP_AFTER = timedelta(days=3)
+KEEP_FOR = timedelta(days=30)
 
 logger = logging.getLogger(__name__)
 # Receivers that hang may hold this many of a worker's threads. The rest stay free for detectors.
@@ -30,42 +34,92 @@ def deliver_due() -> None:
     if not _senders.acquire(blocking=False):
         return
     try:
-        if claimed := _claim():
-            for notification, failure in zip(claimed, asyncio.run(_send(claimed)), strict=True):
-                _settle(notification, failure)
+        claimed = _claim()
+        with ThreadPoolExecutor(len(claimed) or 1) as pool:
+            running = {
+                pool.submit(attempt, channel, [each.message for each in batch]): channel
+                for channel, batch in claimed.items()
+            }
+            for done in as_completed(running):
+                _settle(running[done], claimed[running[done]], done.result())
     finally:
         _senders.release()
 
 
-def _claim() -> list[Notification]:
+def clear_out() -> None:
+    """Give up on what has waited too long for a channel that is gone, and forget old messages."""
     now = timezone.now()
+    held = Notification.objects.filter(channel__gone=True, created_at__lt=now - GIVE_UP_AFTER)
+    if (held := held.exclude(due_at=None)).exists():
+        DELIVERIES.labels("abandoned").inc(held.update(due_at=None))
+    if (old := Notification.objects.filter(due_at=None, created_at__lt=now - KEEP_FOR)).exists():
+        old.delete()
+
+
+def _due(now: datetime) -> QuerySet[Notification]:
     earlier = Notification.objects.filter(
         channel=OuterRef("channel"), thread=OuterRef("thread"), id__lt=OuterRef("id")
     ).exclude(due_at=None)
-    due = Notification.objects.filter(due_at__lte=now)
-    candidates = due.filter(~Exists(earlier)).select_related("channel").order_by("due_at")
-    # The update finds no row if another worker came first.
-    return [n for n in candidates[:BATCH_SIZE] if due.filter(pk=n.pk).update(due_at=now + CLAIM)]
+    return Notification.objects.filter(~Exists(earlier), due_at__lte=now).order_by("due_at", "id")
 
 
-async def _send(notifications: Sequence[Notification]) -> list[webhook.Failure | None]:
-    async with open_door() as door:
-        return await asyncio.gather(*(webhook.send(door, n) for n in notifications))
+def _claim() -> dict[Channel, list[Notification]]:
+    now, claimed = timezone.now(), {}
+    free = Channel.objects.filter(gone=False).exclude(paused_until__gt=now)
+    free = free.exclude(claimed_until__gt=now)
+    for channel in free.filter(pk__in=_due(now).values("channel")):
+        # The update finds no row if another worker came first.
+        if free.filter(pk=channel.pk).update(claimed_until=now + CLAIM):
+            size = 1 if KINDS[channel.kind].spacing else BATCH_SIZE
+            claimed[channel] = list(_due(now).filter(channel=channel)[:size])
+    return claimed
 
 
 @transaction.atomic
-def _settle(notification: Notification, failure: webhook.Failure | None) -> None:
-    now, attempts = timezone.now(), notification.attempts + 1
-    row = Notification.objects.filter(pk=notification.pk)
-    channel = Channel.objects.filter(pk=notification.channel_id)
-    if failure is None:
-        row.update(attempts=attempts, due_at=None, delivered_at=now)
-        channel.update(last_delivered_at=now, last_error="")
-        DELIVERIES.labels("delivered").inc()
+def _settle(
+    channel: Channel, batch: list[Notification], failures: list[Undelivered | None]
+) -> None:
+    pauses = [KINDS[channel.kind].spacing or timedelta()]
+    Channel.objects.filter(pk=channel.pk).update(claimed_until=None)
+    for notification, failure in zip(batch, failures, strict=True):
+        if failure is None:
+            _delivered(channel, notification)
+            continue
+        pause = pause_after(notification.attempts + 1, failure.slow_down or timedelta())
+        _failed(notification, failure, pause)
+        logger.warning("Channel %s: %s", channel.name, failure.cause)
+        if failure.slow_down is not None:
+            pauses.append(pause)
+    if batch:
+        note_health(channel, failures)
+    if pause := max(pauses):
+        Channel.objects.filter(pk=channel.pk).update(paused_until=timezone.now() + pause)
+
+
+def _delivered(channel: Channel, notification: Notification) -> None:
+    DELIVERIES.labels("delivered").inc()
+    row, message = Notification.objects.filter(pk=notification.pk), notification.message
+    if message.type == "alert.repeated":  # One a minute would bury the channel's history.
+        row.delete()
         return
+    attempts = notification.attempts + 1
+    is_kept = row.update(attempts=attempts, due_at=None, delivered_at=timezone.now(), error="")
+    if is_kept and message.calls and notification.alert_id:
+        late = ", as nobody had acknowledged" if message.type == "alert.unacknowledged" else ""
+        TimelineEntry.objects.create(
+            alert_id=notification.alert_id,
+            actor=SYSTEM.label,
+            kind=TimelineEntry.Kind.NOTIFIED,
+            text=f"{channel.name} ({KINDS[channel.kind].label}){late}",
+        )
+
+
+def _failed(notification: Notification, failure: Undelivered, pause: timedelta) -> None:
+    now = timezone.now()
     retry = failure.retry and now - notification.created_at < GIVE_UP_AFTER
-    pause = pause_after(attempts, failure.retry_after)
-    row.update(attempts=attempts, due_at=now + pause if retry else None)
-    channel.update(last_error=failure.cause)
     DELIVERIES.labels("retrying" if retry else "abandoned").inc()
-    logger.warning("Channel %s: %s", notification.channel.name, failure.cause)
+    Notification.objects.filter(pk=notification.pk).exclude(due_at=None).update(
+        attempts=notification.attempts + 1,
+        due_at=now + pause if retry else None,
+        error=failure.cause,
+    )

@@ -95,6 +95,13 @@ LOOKS = {
     "bare-address": Look("Bare address", "warning", "circle-help"),
     "blocked": Look("Block set", "accent", "toggle-right"),
     "partly-blocked": Look("Set for some", "accent", "toggle-right"),
+    # Channels and their messages
+    "working": Look("Working", "good", "circle-check"),
+    "untried": Look("Untried", "neutral", "circle-dashed"),
+    "failing": Look("Failing", "danger", "circle-x"),
+    "gone": Look("Gone", "danger", "ban"),
+    "delivered": Look("Delivered", "neutral", "check"),
+    "abandoned": Look("Given up", "danger", "circle-x"),
     # People and tokens
     "active": Look("Active", "neutral", "check"),
     "disabled": Look("Disabled", "warning", "circle-minus"),

@@ -1,0 +1,1 @@
+"""A module for each kind of channel. Each makes one attempt; the outbox does the retrying."""
