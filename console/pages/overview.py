@@ -17,6 +17,7 @@ from fleet.runners.queries import list_runners
 from fleet.toggles.queries import list_toggles, rollout
 from runbooks.alerts.queries import UNRESOLVED, list_alerts
 from runbooks.detection.coverage import coverage, stopped_since, unmeasured
+from runbooks.notifications.queries import failing_channels
 from trust.actors import Actor
 
 _MOST_ALERTS = 10
@@ -31,6 +32,7 @@ def overview(request: HttpRequest, actor: Actor) -> HttpResponse:
     alerts = list_alerts(actor, status=UNRESOLVED).order_by("-status", "severity", "-id")
     context = {
         "feed": feed,
+        "failing_channels": failing_channels(actor),
         "detection_stopped_at": stopped_since(),
         "alerts": list(alerts[:_MOST_ALERTS]),
         "unconfirmed": [(toggle, spread) for toggle, spread in toggles if not spread.complete],

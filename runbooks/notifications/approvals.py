@@ -115,7 +115,15 @@ def _waiting() -> Iterator[_Request]:
 
 def _outcome(subject: str, number: int) -> str:
     if subject == "deploy" and (deploy := Deploy.objects.filter(pk=number).first()):
-        return "was approved" if deploy.status == Deploy.Status.APPLIED else f"is {deploy.status}"
+        return (
+            "was approved" if deploy.status == Deploy.Status.APPLIED else f"is now {deploy.status}"
+        )
     if subject == "grant" and (grant := Grant.objects.filter(pk=number).first()):
-        return "has started" if grant.started_at else f"is {grant.status}"
+        return (
+            "has started"
+            if grant.started_at
+            else "was declined"
+            if grant.revoked_at
+            else "has lapsed"
+        )
     return "was reviewed" if subject == "exception" else "is gone"

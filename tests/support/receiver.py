@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 
 @contextmanager
-def receiving():
+def receiving(answer=lambda body: (200, {}, b"")):
     """`calls` collects (headers, body). `replies` holds (status, headers, body) to give first."""
     receiver = SimpleNamespace(calls=[], replies=[])
 
@@ -15,7 +15,7 @@ def receiving():
         def do_POST(self):
             body = self.rfile.read(int(self.headers["Content-Length"]))
             receiver.calls.append((dict(self.headers), body))
-            status, headers, reply = receiver.replies.pop(0) if receiver.replies else (200, {}, b"")
+            status, headers, reply = receiver.replies.pop(0) if receiver.replies else answer(body)
             self.send_response(status)
             for name, value in {"Content-Length": len(reply), **headers}.items():
                 self.send_header(name, value)

@@ -46,7 +46,9 @@ def channel(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
             routing, options = _typed_routing(request), _typed_options(request, shown.kind)
             _require_a_topic(routing)
             is_same = options == shown.channel.options
-            return _saved(request, *change_channel(actor, name, routing, {} if is_same else options))
+            return _saved(
+                request, *change_channel(actor, name, routing, {} if is_same else options)
+            )
     context = _form(request, shown.kind, routing, shown.channel.options) | {
         "attempt": attempt,
         "shown": shown,

@@ -98,7 +98,6 @@ LOOKS = {
     # Channels and their messages
     "working": Look("Working", "good", "circle-check"),
     "untried": Look("Untried", "neutral", "circle-dashed"),
-    "failing": Look("Failing", "danger", "circle-x"),
     "gone": Look("Gone", "danger", "ban"),
     "delivered": Look("Delivered", "neutral", "check"),
     "abandoned": Look("Given up", "danger", "circle-x"),
