@@ -77,7 +77,7 @@ def list_channels() -> None:
         from runbooks.notifications.routing import in_words
 
         print_table(
-            ["NAME", "KIND", "HOST", "TOLD OF", "LAST DELIVERY", "FAILING"],
+            ["NAME", "KIND", "HOST", "RECEIVES", "LAST DELIVERY", "FAILING"],
             (
                 [
                     *(each.name, each.kind, each.host, in_words(each)),

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from runbooks.alerts.models import TimelineEntry
@@ -60,7 +60,9 @@ def _due(now: datetime) -> QuerySet[Notification]:
     earlier = Notification.objects.filter(
         channel=OuterRef("channel"), thread=OuterRef("thread"), id__lt=OuterRef("id")
     ).exclude(due_at=None)
-    return Notification.objects.filter(~Exists(earlier), due_at__lte=now).order_by("due_at", "id")
+    due = Notification.objects.filter(~Exists(earlier), due_at__lte=now)
+    # A page overtakes a backlog of tickets.
+    return due.order_by(F("alert__severity").asc(nulls_last=True), "due_at", "id")
 
 
 def _claim() -> dict[Channel, list[Notification]]:

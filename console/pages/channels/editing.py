@@ -99,4 +99,4 @@ def _typed_routing(request: HttpRequest) -> Routing:
 def _require_a_topic(routing: Routing) -> None:
     """To a routing no topic means all, which nobody who clears every box intends."""
     if not routing.topics:
-        raise Invalid("Choose at least one thing to tell it of.")
+        raise Invalid("Choose at least one thing for it to receive.")

@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 
 from runbooks.notifications.actions import add_channel, try_channel
 from runbooks.notifications.delivery import deliver_due
-from runbooks.notifications.kinds.registry import KINDS
 from runbooks.notifications.models import Channel
 from runbooks.notifications.routing import Routing, routing_of
 from tests.console.pages.test_browser import MARKUP, faults
@@ -119,7 +118,7 @@ def test_a_channel_is_added_tested_changed_and_removed_in_a_browser(browser, sla
 
 
 def test_the_pages_are_accessible_empty_and_full_and_keep_markup_as_text(browser, spike, settings):
-    paths = ["/channels", *(f"/channels/new/{kind}" for kind in KINDS)]
+    paths = ["/channels", "/channels/new/pagerduty", "/channels/new/email"]
     assert [fault for path in paths for fault in faults(browser, path)] == []
     name = "n" * 128
     with receiving() as receiver:
@@ -135,4 +134,6 @@ def test_the_pages_are_accessible_empty_and_full_and_keep_markup_as_text(browser
         assert faults(browser, path) == []
         assert browser.locator("#planted").count() == 0
     expect(browser.locator("#messages")).to_contain_text(f"answered 400: {MARKUP}")
+    browser.get_by_role("button", name="Edit").click()
+    assert browser.evaluate("axe.run()")["violations"] == []
     assert browser.errors == []

@@ -87,6 +87,13 @@ def test_a_ticket_that_becomes_a_page_leaves_no_ticket_firing(alertmanager, foun
     assert [each["labels"]["severity"] for each in alertmanager.firing()] == ["page"]
 
 
+def test_a_password_in_the_url_is_used(later):
+    with receiving() as proxy:
+        add_channel(SYSTEM, "proxied", "alertmanager", {"url": proxy.url.replace("//", "//a:b@")})
+        assert try_channel(SYSTEM, "proxied") == ""
+    assert proxy.calls[0][0]["Authorization"] == "Basic YTpi"
+
+
 def test_a_test_fires_for_two_minutes(alertmanager):
     assert try_channel(SYSTEM, "prometheus") == ""
     [firing] = alertmanager.firing()

@@ -54,12 +54,13 @@ def test_text_of_any_length_fits(slack, found, later, text):
     assert len(slack.posted) == len(slack.calls) == 2
 
 
-def test_a_burst_is_spread_out_and_never_throttled(slack, found, later):
-    for _ in range(5):
-        found()
+def test_a_burst_is_never_throttled_and_its_page_goes_first(slack, found, later):
+    for severity in ["ticket"] * 4 + ["page"]:
+        found(severity=severity)
     for _ in range(10):
         later(0.5)
     assert len(slack.posted) == len(slack.calls) == 5
+    assert slack.posted[0]["text"].startswith("Page")
 
 
 def test_a_message_that_is_throttled_arrives_later(slack, found, later):
