@@ -19,6 +19,7 @@ from console.demo.break_glass import play_break_glass
 from console.demo.bundles import PROMPT
 from console.demo.leaks import leaky_call
 from console.demo.policy import stage_policy
+from console.demo.reviews import stage_reviews
 from console.demo.world import (
     RUNNERS,
     STAGING,
@@ -57,7 +58,7 @@ def simulate() -> None:
         threads = running.enter_context(ThreadPoolExecutor(len(names)))
         clients = dict(zip(names, threads.map(_connect, map(_token, names), names), strict=True))
         running.callback(lambda: list(threads.map(Client.close, clients.values())))
-        threading.Thread(target=_backfill, args=[pieces[1:], stood], daemon=True).start()
+        threading.Thread(target=_fill_the_past, args=[pieces[1:], stood], daemon=True).start()
         players = [clients[name] for name in RUNNERS]
         threading.Thread(target=play_break_glass, args=[players], daemon=True).start()
         _make_calls(clients)
@@ -96,6 +97,11 @@ def _clear_the_stage() -> None:
         resolve(
             SYSTEM, alert.pk, resolution=Alert.Resolution.INCIDENT, note="The demo started again."
         )
+
+
+def _fill_the_past(pieces: list[tuple[datetime, datetime]], toggles: list[Toggle]) -> None:
+    _backfill(pieces, toggles)
+    stage_reviews()
 
 
 def _backfill(pieces: list[tuple[datetime, datetime]], toggles: list[Toggle]) -> None:

@@ -46,6 +46,10 @@ _GROUPS = {
         Item("Policies", "policies", "file-check", "p"),
         Item("Approvals", "approvals", "user-check", "v"),
         Item("Break-glass", "grants", "hammer", "b"),
+    ],
+    "Evidence": [
+        Item("Reviews", "reviews", "calendar-check", "w"),
+        Item("Controls", "controls", "clipboard-list", "c"),
         Item("Audit log", "audit", "scroll-text", "l", Right.READ_AUDIT),
     ],
     "Settings": [

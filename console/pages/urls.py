@@ -21,6 +21,7 @@ urlpatterns = [
     path("", include("console.pages.evidence.urls")),
     path("", include("console.pages.people.urls")),
     path("", include("console.pages.policy.urls")),
+    path("", include("console.pages.reviews.urls")),
     path("", include("console.pages.runbooks.urls")),
     path("", include("console.pages.signals.urls")),
 ]

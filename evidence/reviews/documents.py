@@ -58,8 +58,7 @@ def numeric_columns(table: Table) -> set[int]:
     }
 
 
-def is_measured(chart: Chart) -> bool:
-    """Whether it has anything to draw."""
+def has_bars(chart: Chart) -> bool:
     return any(each.now.value or (each.before and each.before.value) for each in chart.points)
 
 
@@ -102,7 +101,7 @@ def _write_section(section: Section, sheet: Sheet) -> None:
     if section.metrics:
         rows = [[each.label, fully(each.now), fully(each.before or "")] for each in section.metrics]
         sheet.table(["Metric", "This period", "Before"], rows, numeric=(1, 2))
-    for chart in filter(is_measured, section.charts):
+    for chart in filter(has_bars, section.charts):
         series = {
             "This period": [each.now.value for each in chart.points],
             "Before": [each.before.value if each.before else None for each in chart.points],

@@ -63,6 +63,12 @@ def digest_of(record: Record) -> str:
     return hashlib.sha256(to_json(record).encode()).hexdigest()
 
 
+def latest_gates(actor: Actor) -> dict[str, Review]:
+    """By control, the last review that picked it to tighten."""
+    picked = list_reviews(actor).exclude(gate_json="").defer("figures_json", "frozen")
+    return {gate.control: review for review in picked.order_by("end") if (gate := review.gate)}
+
+
 def list_items(actor: Actor, *, open: bool | None = None) -> QuerySet[ActionItem]:
     """Newest first."""
     actor.require(Right.VIEW)

@@ -87,7 +87,7 @@ _SENTENCES = {
     **REVIEW_SENTENCES,
     **DETECTION_SENTENCES,
 }
-_HAVE_PAGES = ("alert", "toggle", "deploy", "grant")
+_HAVE_PAGES = ("alert", "toggle", "deploy", "grant", "review")
 
 
 @dataclass(frozen=True)

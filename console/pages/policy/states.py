@@ -76,6 +76,17 @@ LOOKS = {
     "complete": Look("Complete", "good", "circle-check"),
     "incomplete": Look("Incomplete", "danger", "triangle-alert"),
     "unknown": Look("Not known", "warning", "circle-dashed"),
+    # Reviews and controls
+    "counting": Look("Counting", "neutral", "hourglass"),
+    "draft": Look("Draft", "accent", "pencil"),
+    "signed": Look("Signed", "good", "lock"),
+    "met": Look("Target met", "good", "circle-check"),
+    "missed": Look("Target missed", "danger", "circle-x"),
+    "not_measured": Look("Not measured", "warning", "circle-dashed"),
+    "overdue": Look("Overdue", "warning", "clock"),
+    "enforced": Look("Enforced", "good", "shield-check"),
+    "unproven": Look("No recent evidence", "warning", "circle-dashed"),
+    "unowned": Look("No owner", "warning", "circle-user"),
     # Runners
     "live": Look("Live", "good", "activity"),
     "departed": Look("Departed", "neutral", "circle-minus"),
