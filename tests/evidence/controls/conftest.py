@@ -1,0 +1,1 @@
+from tests.support.past import send  # noqa: F401
