@@ -29,7 +29,9 @@ def stage_reviews() -> None:
     for owner, keys in _OWNERS.items():
         for key in keys:
             describe_control(approver, key, owner=owner)
-    past = request_review(approver, start=now - 2 * _DAY, end=now - _DAY).pk
+    # It starts before the history does, so that it is not compared with a sliver of that.
+    start = now - 2 * _DAY - timedelta(hours=1)
+    past = request_review(approver, start=start, end=start + _DAY).pk
     while get_review(approver, past).due_at:
         time.sleep(1)
     add_note(responder, past, text="Most denials are agents trying a tool that their role lacks.")

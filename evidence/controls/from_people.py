@@ -18,7 +18,6 @@ OVERDUE = timedelta(days=7)
 
 def approvals(actor: Actor, span: Span) -> Evidence:
     applied = list_deploys(actor, status=Deploy.Status.APPLIED)
-    # A fleet's first bundle, and going from observe to enforce, widen nothing and need nobody.
     gated = applied.filter(Q(approval__isnull=False) | Q(exception__isnull=False))
     recent = gated.filter(applied_at__gte=span.start, applied_at__lt=span.end)
     approved = Approval.objects.filter(deploy__in=recent.values("id")).order_by("created_at")

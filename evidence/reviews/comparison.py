@@ -62,9 +62,11 @@ def table(
     empty: str,
     most: int = MAX_ROWS,
 ) -> Table:
+    """Without the columns that would be blank."""
     listed = list(rows)
-    kept = [Row([_cut(cell) for cell in row.cells], row.path) for row in listed[:most]]
-    return Table(key, title, list(columns), kept, len(listed) - len(kept), empty)
+    used = [i for i in range(len(columns)) if not listed or any(r.cells[i] for r in listed[:most])]
+    kept = [Row([_cut(row.cells[i]) for i in used], row.path) for row in listed[:most]]
+    return Table(key, title, [columns[i] for i in used], kept, len(listed) - len(kept), empty)
 
 
 def to_decide(number: float | None, one: str, several: str, path: str) -> list[Highlight]:
@@ -82,7 +84,8 @@ def shifts(*metrics: Metric) -> list[Highlight]:
             found.append(Highlight("decide", f"{metric.label} is now {fully(now)}.", metric.path))
             continue
         low, high = sorted((now.value, before.value))
-        counts = max(now.part or 0, before.part or 0) if now.unit == "rate" else high
+        # A rate is only as sure as the smaller of its two denominators.
+        counts = high * min(now.whole or 1, before.whole or 1)
         if high >= low * _NOTABLE_RATIO and counts >= _NOTABLE_COUNT:
             verb = "rose" if now.value > before.value else "fell"
             text = f"{metric.label} {verb} from {fully(before)} to {fully(now)}."

@@ -108,7 +108,7 @@ def _write_section(section: Section, sheet: Sheet) -> None:
         }
         write = partial(amount, chart.points[0].now.unit)
         sheet.chart(chart.title, [each.label for each in chart.points], series, write=write)
-    for table in section.tables:
+    for table in section.shown_tables:
         sheet.subheading(table.title)
         cells = ([fully(cell) for cell in row.cells] for row in table.rows)
         sheet.table(table.columns, cells, numeric=numeric_columns(table), empty=table.empty)

@@ -53,7 +53,7 @@ class Table(Struct, frozen=True):
     columns: list[str]
     rows: list[Row]
     left_out: int
-    # Said in place of no rows.
+    # Said in place of no rows; empty where the metrics have said it.
     empty: str
 
 
@@ -72,6 +72,10 @@ class Section(Struct, frozen=True, kw_only=True):
     tables: list[Table] = []
     # What the figures leave out.
     caveats: list[str] = []
+
+    @property
+    def shown_tables(self) -> list[Table]:
+        return [table for table in self.tables if table.rows or table.empty]
 
 
 class Gate(Struct, frozen=True, kw_only=True):

@@ -1,5 +1,6 @@
 """What a review measures: one period of one tenant and fleet, or of all."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC
@@ -9,6 +10,7 @@ from zoneinfo import ZoneInfo
 
 from django.db.models import Q, QuerySet
 
+from evidence.probes import Probe
 from ingest.detectors.findings import Span
 from ingest.queries import aggregate_events, page_events
 from ingest.store.cuts import BASE_FIELDS
@@ -90,6 +92,10 @@ class Frame:
         fleets = {fleet for (fleet,) in self.by("fleet")}
         found = coverage(self.actor, self.span)
         return [each for each in found if each.detector in known and each.fleet in fleets]
+
+    @cached_property
+    def probe_results(self) -> Counter[str]:
+        return Counter(Probe.of(event).result for event in self.events("probe"))
 
     def path(self, page: str = "/events", **equals: str | Sequence[str]) -> str:
         times = zip(("from", "to"), (self.span.start, self.span.end), strict=True)

@@ -6,7 +6,7 @@ from rest_framework import serializers
 from evidence.controls.boundaries import BOUNDARIES
 from evidence.reviews.format import Bound
 from evidence.reviews.models import ActionItem, Review
-from evidence.reviews.queries import digest_of, record_of
+from evidence.reviews.queries import digest_of, record_of, was_altered
 
 _SUMMARY = (
     *("id", "kind", "title", "status", "tenant", "fleet", "zone", "start", "end", "deploy"),
@@ -29,10 +29,11 @@ class SignalReviewSerializer(SignalReviewSummarySerializer):
     digest = serializers.SerializerMethodField(
         help_text="To sign with. From then on, the SHA-256 in the audit log."
     )
+    altered = serializers.SerializerMethodField(help_text="It differs from what was signed.")
 
     class Meta:
         model = Review
-        fields = (*_SUMMARY, "record", "digest")
+        fields = (*_SUMMARY, "record", "digest", "altered")
 
     def to_representation(self, instance: Review) -> dict[str, Any]:
         # Read once, so that the digest is that of the very record beside it.
@@ -42,6 +43,9 @@ class SignalReviewSerializer(SignalReviewSummarySerializer):
     def get_record(self, review: Review) -> dict[str, Any] | None:
         found: dict[str, Any] | None = msgspec.to_builtins(self._record)
         return found
+
+    def get_altered(self, review: Review) -> bool:
+        return was_altered(review)
 
     def get_digest(self, review: Review) -> str | None:
         return review.sha256 or (digest_of(self._record) if self._record else None)

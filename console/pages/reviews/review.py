@@ -12,7 +12,7 @@ from evidence.controls.boundaries import BOUNDARIES
 from evidence.reviews import actions, documents, follow_ups
 from evidence.reviews.format import Bound, Record
 from evidence.reviews.models import Review
-from evidence.reviews.queries import digest_of, get_review, record_of
+from evidence.reviews.queries import digest_of, get_review, record_of, was_altered
 from evidence.reviews.sentences import facts_of
 from evidence.reviews.values import briefly
 from trust.actors import Actor, Right
@@ -35,6 +35,7 @@ def review(request: HttpRequest, actor: Actor, review_id: int) -> HttpResponse:
     context = {
         "review": found,
         "record": record,
+        "altered": was_altered(found),
         "attempt": attempt,
         "refused": typed(request, "form"),
         "link": settings.PUBLIC_URL + found.path,

@@ -47,7 +47,6 @@ def alerts(both: Comparison) -> Section:
         now.in_fleet, opened_at__lt=now.span.end
     )
     columns = ["Alert", "Severity", "To acknowledge", "To contain", "To resolve", "Resolution"]
-    none = f"Not measured: {opened.now.wanting}." if opened.now.wanting else "None was opened."
     return Section(
         key="alerts",
         title="Alerts",
@@ -59,7 +58,7 @@ def alerts(both: Comparison) -> Section:
         ],
         metrics=[opened, *times],
         charts=[both.chart(opened.label, _opened)],
-        tables=[table("alerts", "Pages first", columns, rows, none)],
+        tables=[table("alerts", "Each alert, pages first", columns, rows, "")],
     )
 
 

@@ -27,6 +27,11 @@ def controls(both: Comparison) -> Section:
         sum(each.evidence.state == state for each in register) for state in ("failing", "unproven")
     )
     columns = ["Control", "Owner", "State", "Latest evidence"]
+    lax = [
+        f"{each.label}: no bundle is enforced in {', '.join(each.not_enforced_in)}."
+        for each in register
+        if each.not_enforced_in and not now.tenant
+    ]
     return Section(
         key="controls",
         title="Controls",
@@ -48,5 +53,6 @@ def controls(both: Comparison) -> Section:
                 path="/controls",
             )
         ],
-        tables=[table("controls", "In every fleet", columns, rows, "")],
+        tables=[table("controls", "Register", columns, rows, "")],
+        caveats=lax,
     )

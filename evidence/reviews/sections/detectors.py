@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from evidence.reviews.comparison import MAX_LISTED, Comparison, table
 from evidence.reviews.format import Highlight, Row, Section, Value
 from evidence.reviews.frames import Frame
-from evidence.reviews.values import count, fully, rate, unmeasured
+from evidence.reviews.values import count, fully, rate
 from runbooks.alerts.models import Alert, FindingRecord
 from runbooks.detection.coverage import Coverage
 from runbooks.tuning.queries import list_detectors
@@ -20,22 +20,24 @@ def detectors(both: Comparison) -> Section:
     now = both.now
     found, earlier = _resolutions(now), _resolutions(both.before)
     labels = {tuned.detector.name: tuned.detector.label for tuned in list_detectors(now.actor)}
-    rows, blind, told = [], [], []
+    rows, blind, quiet, told = [], [], [], []
     for name in sorted(labels.keys() | found.keys(), key=lambda name: (-found[name].total(), name)):
         label = labels.get(name, name)
         own = [each for each in now.coverage if each.detector == name]
-        if not (found[name] or any(each.measures for each in own)):
-            blind.append(Row([label, unmeasured("count", _why_not(own, now)).wanting]))
+        watched = any(each.measures for each in own)
+        if (missing := [each for each in own if not each.measures]) or not (own or found[name]):
+            fleets = ", ".join(each.fleet for each in missing) if watched else "All"
+            blind.append(Row([label, _why_not(missing, now), fleets]))
+        if not (found[name] or earlier[name]):
+            quiet += [label] if watched else []
             continue
         precision = _precision(found[name])
-        missing = ", ".join(each.fleet for each in own if not each.measures)
-        rows.append(
-            Row([label, count(found[name].total()), precision, _precision(earlier[name]), missing])
-        )
+        alerts = count(found[name].total(), "" if watched else _why_not(own, now))
+        rows.append(Row([label, alerts, precision, _precision(earlier[name])]))
         if (precision.whole or 0) >= _FEWEST_TO_BLAME and (precision.value or 0) < 0.5:
             text = f"The detector “{label}” needs tuning: its precision was {fully(precision)}."
             told.append(Highlight("decide", text))
-    columns = ["Detector", "Alerts", "Precision", "Before", "Not measuring in"]
+    columns = ["Detector", "Alerts", "Precision", "Before"]
     return Section(
         key="detectors",
         title="Detector precision",
@@ -45,24 +47,23 @@ def detectors(both: Comparison) -> Section:
         ],
         charts=[both.chart("Precision of all detectors", _overall)],
         tables=[
-            table(
-                "precision", "By detector", columns, rows, "No detector was watching.", MAX_LISTED
-            ),
+            table("precision", "By detector", columns, rows, "", MAX_LISTED),
             table(
                 "blind",
                 "Not measured",
-                ["Detector", "Why"],
+                ["Detector", "Why", "Fleets"],
                 blind,
                 "Every detector was watching.",
                 MAX_LISTED,
             ),
         ],
+        caveats=[f"Watching, with no alert to judge: {', '.join(quiet)}."] if quiet else [],
     )
 
 
 def _why_not(own: list[Coverage], frame: Frame) -> str:
     reasons = {each.detail if each.state == "blind" else f"it is {each.state}" for each in own}
-    return "; ".join(sorted(reasons)) or frame.silence or "detection has not run"
+    return "; ".join(sorted(reasons)).replace("`", "") or frame.silence or "detection has not run"
 
 
 def _findings(frame: Frame) -> set[tuple[str, int, str]]:

@@ -45,7 +45,7 @@ def egress(both: Comparison) -> Section:
         Row(
             [
                 name,
-                "New" if name in new else "",
+                "For the first time" if name in new else "",
                 count(totals.events),
                 count(earlier.get(name, Totals()).events, _blind(both.before)),
                 count(totals.denied),
@@ -57,7 +57,6 @@ def egress(both: Comparison) -> Section:
         )
     ]
     tried = f"Sandboxes tried {counted(len(new), 'domain', 'domains')} for the first time."
-    none = f"Not measured: {anomalies.now.wanting}." if anomalies.now.wanting else "None was found."
     return Section(
         key="egress",
         title="Egress",
@@ -65,13 +64,13 @@ def egress(both: Comparison) -> Section:
         metrics=[anomalies, sent, denied, fresh],
         charts=[both.chart(sent.label, _sent, decision=NOT_DENIED)],
         tables=[
-            table("anomalies", "Anomalies", ["Finding", "Detector", "First seen"], findings, none),
+            table("anomalies", "Anomalies", ["Finding", "Detector", "First seen"], findings, ""),
             table(
                 "domains",
                 "Domains",
-                ["Domain", "First tried", "Requests", "Before", "Denied"],
+                ["Domain", "Seen", "Requests", "Before", "Denied"],
                 domains,
-                f"Not measured: {_NO_DESTINATION}.",
+                "",
             ),
         ],
     )

@@ -34,6 +34,7 @@ def probes(both: Comparison) -> Section:
     passed = both.metric("probes_passed", "Probes passed", _passed, path)
     failed = both.metric("probes_failed", "Probes failed", _failed, path)
     unsure = sum(each[INCONCLUSIVE] for each in results.values())
+    expired = now.totals(type=["probe"]).events - now.probe_results.total()
     columns = ["Probe", "Passed", "Failed", "Inconclusive", "Latest"]
     return Section(
         key="probes",
@@ -45,7 +46,10 @@ def probes(both: Comparison) -> Section:
         ],
         metrics=[passed, failed],
         charts=[both.chart(passed.label, _passed, type="probe")],
-        tables=[table("probes", "By probe", columns, rows, f"Not measured: {_NONE}.")],
+        tables=[table("probes", "By probe", columns, rows, "")],
+        caveats=[f"{expired:,} probe events have expired, and are left out."]
+        if expired > 0
+        else [],
     )
 
 
@@ -54,15 +58,11 @@ def _told(probe: Probe, frame: Frame) -> str:
     return f"{probe.result}{how} on {named(probe.runner)}, {local(probe.time, frame.zone)}"
 
 
-def _results(frame: Frame) -> Counter[str]:
-    return Counter(Probe.of(event).result for event in frame.events("probe"))
-
-
 def _passed(frame: Frame) -> Value:
-    results = _results(frame)
+    results = frame.probe_results
     return rate(results[PASS], results.total(), _NONE)
 
 
 def _failed(frame: Frame) -> Value:
-    results = _results(frame)
+    results = frame.probe_results
     return count(results[FAIL], "" if results else _NONE)

@@ -55,7 +55,7 @@ def redaction(both: Comparison) -> Section:
                 "How redaction went",
                 ["Outcome", "Events", "Before"],
                 rows,
-                "Not measured: no events.",
+                "",
             )
         ],
     )
@@ -109,7 +109,7 @@ def credentials(both: Comparison) -> Section:
                 path="/secrets",
             ),
         ],
-        tables=[table("credentials", "To rotate", columns, rows, "None is known.", MAX_LISTED)],
+        tables=[table("credentials", "To rotate", columns, rows, "", MAX_LISTED)],
         caveats=caveats,
     )
 

@@ -56,8 +56,8 @@ def in_force(both: Comparison) -> Section:
         ],
         charts=[both.chart("Toggles in force", _counting(_toggles))],
         tables=[
-            table("toggles", "Toggles", ["Toggle", *columns], toggles, "None.", MAX_LISTED),
-            table("silences", "Silences", ["Silence", *columns], silences, "None.", MAX_LISTED),
+            table("toggles", "Toggles", ["Toggle", *columns], toggles, "", MAX_LISTED),
+            table("silences", "Silences", ["Silence", *columns], silences, "", MAX_LISTED),
         ],
     )
 
@@ -90,7 +90,7 @@ def exceptions(both: Comparison) -> Section:
         ),
         metrics=[waiting],
         charts=[both.chart(waiting.label, _counting(_exceptions))],
-        tables=[table("exceptions", "Oldest first", columns, rows, "None.", MAX_LISTED)],
+        tables=[table("exceptions", "Exceptions", columns, rows, "", MAX_LISTED)],
     )
 
 

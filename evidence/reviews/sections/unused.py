@@ -31,7 +31,6 @@ def unused(both: Comparison) -> Section:
     metric = both.metric(
         "unused_grants", "Unused grants", lambda frame: _survey(frame).value, "/policies"
     )
-    none = f"Not measured: {survey.wanting}." if survey.wanting else "All that was judged was used."
     columns = ["Grant", "Fleet", "Bundle"]
     return Section(
         key="unused",
@@ -43,7 +42,7 @@ def unused(both: Comparison) -> Section:
             "/policies",
         ),
         metrics=[metric],
-        tables=[table("unused", "Could be removed", columns, survey.rows, none, MAX_LISTED)],
+        tables=[table("unused", "Could be removed", columns, survey.rows, "", MAX_LISTED)],
         caveats=survey.caveats,
     )
 

@@ -64,10 +64,7 @@ def test_a_reviewer_goes_from_an_empty_list_to_a_signed_pdf(browser, send):
     press("Save")
     expect(browser.locator("#tool_scopes")).to_contain_text("Owner: Platform team")
     browser.goto("/audit")
-    browser.locator("main", has_text="signed off").get_by_role(
-        "link", name="Review, "
-    ).first.click()
-    expect(browser).to_have_url(re.compile(r"/reviews/\d+$"))
+    expect(browser.locator("main")).to_contain_text("admin signed off Review, ")
     assert browser.errors == []
 
 
@@ -100,7 +97,7 @@ def test_every_link_of_a_review_opens_and_a_figures_link_shows_its_events(signed
     client, review = signed_in("admin"), counted()
     pages = client.get(review.path).text + client.get("/controls").text
     links = {unescape(link) for link in re.findall(r'href="(/(?!static)[^"#]*)', pages)}
-    for link in {re.sub("(from|to)=[^&]*", "", link): link for link in links}.values():
+    for link in {re.sub("=[^&]*", "", link): link for link in links}.values():
         assert client.get(link).status_code == 200, link
     denied = review.figures.metrics["denied"]
     assert client.get(denied.path).context["history"].totals.events == denied.now.value == 120

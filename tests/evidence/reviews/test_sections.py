@@ -59,7 +59,7 @@ def test_a_blind_or_disabled_detector_is_not_measured_and_a_watching_one_finds_z
     run_detectors()
     tune_detector(SYSTEM, "tool_mix", enabled=False, reason="Noisy")
     review = counted()
-    blind = dict(rows_of(review, "blind"))
+    blind = {label: why for label, why, _ in rows_of(review, "blind")}
     assert blind["Another tenant's resource"] == "no events with tenant and resource_tenant"
     assert "it is off" in blind.values()
     assert said(review, "egress_anomalies") == "not measured (no events with a destination)"
@@ -77,6 +77,13 @@ def test_it_opens_with_what_moved_and_what_went_blind(send):
     assert "Called now and not before: 1 tool (shell)." in changes
     assert not any("Tool calls" in text for text in changes)
     assert "Data sent is now not measured" in decisions(review)
+
+
+def test_a_rate_over_a_few_events_is_no_news(send):
+    send(3, hours=30, decision="allow")
+    send(180, decision="allow")
+    send(20, decision="deny")
+    assert not any("Deny rate" in each.text for each in counted().figures.changes)
 
 
 def test_response_times_and_precision(send, time_machine):
@@ -132,7 +139,7 @@ def test_credentials_that_left_come_first_and_new_domains_are_marked(send, store
     review = counted()
     assert [row[-1] for row in rows_of(review, "credentials")] == ["Yes", "No"]
     assert [row[:2] for row in rows_of(review, "domains")] == [
-        ["example.net", "New"],
+        ["example.net", "For the first time"],
         ["example.org", ""],
     ]
 

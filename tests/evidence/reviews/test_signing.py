@@ -48,6 +48,14 @@ def test_sign_off_freezes_the_record_and_logs_its_hash(send, api):
     assert token().encode() not in frozen
 
 
+def test_a_record_edited_in_the_database_says_so(send, api):
+    review, auditor = signed(counted()), api("auditor")
+    assert auditor.get(f"/api/v1/reviews/{review.pk}").json()["altered"] is False
+    review.frozen = review.frozen.replace(GATE["change"], "Something easier")
+    review.save()
+    assert auditor.get(f"/api/v1/reviews/{review.pk}").json()["altered"] is True
+
+
 def test_only_a_person_signs_and_only_what_they_read_with_a_gate(send):
     review = counted()
     with pytest.raises(Conflict, match="Pick one gate"):
@@ -135,7 +143,7 @@ def test_documents_keep_sandbox_text_as_text_in_any_script(send):
 def test_channels_hear_of_a_weekly_review_once_and_whenever_it_is_shared(send):
     with pytest.raises(Conflict, match="No channel"):
         actions.share(RESPONDER, counted().pk)
-    Channel.objects.create(name="ops")
+    Channel.objects.create(name="ops", kind="webhook", topics=["reviews"])
     send(hours=100)
     open_reviews()
     count_reviews()
