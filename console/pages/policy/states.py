@@ -82,7 +82,6 @@ LOOKS = {
     "signed": Look("Signed", "good", "lock"),
     "met": Look("Target met", "good", "circle-check"),
     "missed": Look("Target missed", "danger", "circle-x"),
-    "not_measured": Look("Not measured", "warning", "circle-dashed"),
     "overdue": Look("Overdue", "warning", "clock"),
     "enforced": Look("Enforced", "good", "shield-check"),
     "unproven": Look("No recent evidence", "warning", "circle-dashed"),
