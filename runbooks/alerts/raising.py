@@ -7,12 +7,12 @@ from ingest.detectors.windows import WINDOW
 from runbooks.alerts.history import note_change, want_attention
 from runbooks.alerts.joining import related_alert
 from runbooks.alerts.models import Alert, FindingRecord, JoiningLock, TimelineEntry
-from runbooks.alerts.records import add_finding, follow_record, new_alert, new_record
+from runbooks.alerts.records import add_finding, fold_record, follow_record, new_alert, new_record
 from runbooks.causes.assessment import Assessment
 from runbooks.silences.queries import is_silenced
 from trust.actors import SYSTEM, Actor
 
-# Further tickets are counted in the alert's last finding of their detector.
+# Further single events are counted in the alert's last finding of their detector.
 MAX_FINDINGS = 50
 
 _Kind = TimelineEntry.Kind
@@ -70,16 +70,18 @@ def open_for(actor: Actor, record: FindingRecord) -> Alert:
 
 
 def _join(alert: Alert, record: FindingRecord) -> None:
-    is_news = (record.severity, alert.severity) == (Alert.Severity.PAGE, Alert.Severity.TICKET)
-    alike = alert.findings.filter(detector=record.detector).last()
-    if alike and not is_news and alert.findings.count() >= MAX_FINDINGS:
-        alike.count, alike.last_seen_at = alike.count + record.count, record.last_seen_at
-        alike.traits = {k: v for k, v in alike.traits.items() if record.traits.get(k) == v}
+    is_page = record.severity == Alert.Severity.PAGE
+    escalates = is_page and alert.severity == Alert.Severity.TICKET
+    relapses = is_page and not escalates and bool(alert.recovered_at or alert.snoozed_until)
+    alike = alert.findings.filter(detector=record.detector, adds=True).last()
+    # A window is measured again and again, so only single events can be counted in.
+    is_foldable = record.adds and not (escalates or relapses)
+    if alike and is_foldable and alert.findings.count() >= MAX_FINDINGS:
+        fold_record(alike, record)
         _update(alert, alike)
         return
     record.alert = alert
-    was_settled = alert.recovered_at or alert.snoozed_until
-    if record.severity == Alert.Severity.PAGE and was_settled and not is_news:
+    if relapses:
         alert.recovered_at = None
         want_attention(alert)
         _update(alert, record)

@@ -50,6 +50,13 @@ def add_finding(record: FindingRecord, finding: Finding, assessment: Assessment 
     record.last_seen_at = max(record.last_seen_at, finding.span.end)
 
 
+def fold_record(kept: FindingRecord, record: FindingRecord) -> None:
+    kept.count += record.count
+    kept.last_seen_at = max(kept.last_seen_at, record.last_seen_at)
+    kept.traits = {k: v for k, v in kept.traits.items() if record.traits.get(k) == v}
+    _widen(kept, record.tenant, record.severity)
+
+
 def follow_record(alert: Alert, record: FindingRecord) -> None:
     """The first page leads the alert, or else the first finding."""
     outranks = (alert.severity, record.severity) == (Severity.TICKET, Severity.PAGE)

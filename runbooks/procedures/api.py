@@ -19,12 +19,12 @@ from runbooks.procedures.report import draft_report
 from trust.api.views import ActorViewSet, validated
 
 
-class RunbookViewSet(ActorViewSet[Alert]):
+class RunbookViewSet(ActorViewSet[Any]):
     serializer_class = shapes.RunbookSerializer
     pagination_class = None
     lookup_value_regex = NAME
 
-    @extend_schema(responses=shapes.ShelfSerializer(many=False))
+    @extend_schema(responses=shapes.ShelfSerializer)
     def list(self, request: Request) -> Response:
         """Every runbook, and what is wrong with the files that were left out."""
         shelf = {"results": list_runbooks(self.actor), "problems": shelf_problems(self.actor)}

@@ -35,7 +35,8 @@ def rendered(markdown: str, values: Values) -> SafeString:
     for block in tokens:
         for token in (block, *(block.children or ())):
             _fill(token, values)
-    return mark_safe(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
+    html: str = _MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})
+    return mark_safe(html)
 
 
 def _fill(token: Token, values: Values) -> None:

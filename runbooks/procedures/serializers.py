@@ -1,5 +1,6 @@
 """Runbooks and their steps, as the API shows and takes them."""
 
+from drf_spectacular.utils import extend_schema_serializer
 from rest_framework import serializers
 
 from runbooks.procedures.actions import OUTCOMES
@@ -26,6 +27,7 @@ class RunbookSerializer(serializers.Serializer[object]):
     steps = RunbookStepSerializer(many=True)
 
 
+@extend_schema_serializer(many=False)
 class ShelfSerializer(serializers.Serializer[object]):
     results = RunbookSerializer(many=True)
     next = serializers.URLField(allow_null=True)

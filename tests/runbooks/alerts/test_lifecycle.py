@@ -1,14 +1,13 @@
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
-from django.db import connection
-from django.utils import timezone
 
-from ingest.detectors.findings import Finding, Span
-from runbooks.alerts.actions import contain, resolve
-from runbooks.alerts.models import Alert
+from runbooks.alerts.actions import contain, escalate, resolve
+from runbooks.alerts.models import Alert, FindingRecord
 from runbooks.alerts.raising import report
 from runbooks.detection.running import run_detectors
+from tests.support.alerts import finding
+from tests.support.threads import at_once
 from trust.actors import SYSTEM
 from trust.audit.models import AuditEntry
 from trust.errors import Conflict
@@ -18,18 +17,10 @@ def timeline():
     return [entry.kind for entry in Alert.objects.get().timeline.all()]
 
 
-def finding(**fields):
-    span = Span(timezone.now(), timezone.now())
-    return Finding(
-        **{"signal": "deny_rate", "key": "k", "severity": "page", "title": "T", "count": 1}
-        | fields,
-        span=span,
-    )
-
-
 def test_a_long_spike_is_one_alert_and_does_not_become_the_usual_rate(minute):
     assert not Alert.objects.exists()
     minute(denied=100, times=30)
+    print([(f.key, f.title) for f in FindingRecord.objects.all()])
     assert timeline() == ["opened"]
     assert Alert.objects.get().title.startswith("500 of 750 calls denied in 5 minutes, usually 2%")
 
@@ -97,27 +88,45 @@ def test_a_relapse_on_another_tool_offers_that_tool(minute):
     assert Alert.objects.get().suggested_toggle["target"] == "python"
 
 
-def test_a_spike_of_another_kind_is_another_alert(minute):
+@pytest.mark.parametrize(("tool", "alerts"), [("shell", 1), ("browser", 2)])
+def test_a_spike_of_another_kind_joins_only_if_it_shares_the_tool(minute, tool, alerts):
     minute(denied=400)
-    minute(denied=100, type="egress")
-    assert {alert.series["type"] for alert in Alert.objects.all()} == {"tool_call", "egress"}
+    minute(denied=100, type="egress", tool=tool)
+    assert {each.series["type"] for each in FindingRecord.objects.all()} == {"tool_call", "egress"}
+    assert Alert.objects.count() == alerts
+
+
+def test_an_alert_that_recovered_does_not_resolve_while_events_are_missing(minute):
+    minute(denied=100)
+    minute()
+    minute(allowed=0, denied=0, times=20)
+    assert timeline() == ["opened", "recovered"]
+
+
+def test_an_escalated_alert_waits_for_a_person(minute):
+    minute(denied=100)
+    escalate(SYSTEM, Alert.objects.get().pk, reason="true_incident")
+    minute(times=17)
+    assert timeline() == ["opened", "escalated", "recovered"]
 
 
 def test_a_click_on_an_outdated_page_disables_nothing(minute):
     minute(denied=100)
     minute(denied=500, tool="python")
-    with pytest.raises(Conflict, match="another tool"):
+    with pytest.raises(Conflict, match="another target"):
         contain(SYSTEM, Alert.objects.get().pk, target="shell")
 
 
-def test_workers_that_find_the_same_spike_at_once_open_one_alert(transactional_db):
-    def work(_):
-        report(finding())
-        connection.close()
-
-    with ThreadPoolExecutor(6) as threads:
-        list(threads.map(work, range(6)))
+@pytest.mark.parametrize("detector", ["", "deny_rate"])
+def test_workers_that_find_the_same_spike_at_once_open_one_alert(transactional_db, detector):
+    at_once(*[partial(report, finding(key="k", detector=detector))] * 6)
     assert timeline() == ["opened"]
+
+
+def test_related_findings_that_come_at_once_share_one_alert(transactional_db):
+    findings = [finding(detector=f"d-{n}", culprit={"session": "s-1"}) for n in range(6)]
+    at_once(*(partial(report, each) for each in findings))
+    assert timeline() == ["opened", *["joined"] * 5]
 
 
 def test_the_api_lets_responders_act_and_audits_it(minute, api):
