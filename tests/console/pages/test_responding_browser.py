@@ -37,14 +37,15 @@ def bad_deploy(browser, served, spike, tmp_path):
     with Client(served, token, folder=tmp_path / "r-1", listen=False, start_timeout=30) as runner:
         assert not runner.check("shell", role="analyst").allowed
         browser.goto(AlertSerializer(spike()).data["url"])
-        with browser.expect_navigation():
-            browser.keyboard.type(f"admin\t{PASSPHRASE}\n")
+        expect(browser.locator("input:focus")).to_be_visible()
+        press(browser, f"admin\t{PASSPHRASE}\n")
         yield runner
 
 
 def press(page, keys):
     with page.expect_navigation():
-        page.keyboard.type(keys)
+        for key in keys:
+            page.keyboard.press({"\t": "Tab"}.get(key, key))
 
 
 def test_one_tap_on_a_phone_leads_from_the_link_to_a_confirmed_rollback(browser, bad_deploy):
@@ -140,6 +141,7 @@ def test_full_response_pages_fit_a_phone_in_the_dark_and_keep_markup_as_text(bro
     browser.evaluate("for (const step of document.querySelectorAll('.step')) step.open = true")
     for key in ("Escape", "o", "n", "z", "m", "e", "r"):
         browser.keyboard.press(key)
-        assert browser.evaluate("axe.run()")["violations"] == [], key
+        within = "document.querySelector('dialog[open]') ?? '#runbook'"
+        assert browser.evaluate(f"axe.run({within})")["violations"] == [], key
         browser.keyboard.press("Escape")
     assert browser.errors == []

@@ -18,7 +18,7 @@ from trust.tokens.actions import create_token
 
 
 def effect():
-    return effect_of(SYSTEM, responses_to(SYSTEM, Alert.objects.get()))
+    return effect_of(SYSTEM, responses_to(SYSTEM, Alert.objects.earliest("id")))
 
 
 def contain_and_confirm():

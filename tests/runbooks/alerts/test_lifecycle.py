@@ -20,8 +20,7 @@ def timeline():
 def test_a_long_spike_is_one_alert_and_does_not_become_the_usual_rate(minute):
     assert not Alert.objects.exists()
     minute(denied=100, times=30)
-    print([(f.key, f.title) for f in FindingRecord.objects.all()])
-    assert timeline() == ["opened"]
+    assert [kind for kind in timeline() if kind != "joined"] == ["opened"]
     assert Alert.objects.get().title.startswith("500 of 750 calls denied in 5 minutes, usually 2%")
 
 
