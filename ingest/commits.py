@@ -1,8 +1,11 @@
 """Writes the events of several uploads in shared commits."""
 
+from datetime import UTC, datetime
+
 from ingest.pipeline import Upload, prepare
 from ingest.receipts import Receipt
 from ingest.storage import event_store
+from ingest.store.interface import Rejected
 from sandwatch.events import StoredEvent
 from trust import keys
 from trust.redaction import server_redactor
@@ -16,6 +19,7 @@ class GroupCommit:
 
     def __init__(self) -> None:
         self._waiting: list[tuple[StoredEvent, Receipt]] = []
+        self._rejected: list[Rejected] = []
 
     def add(self, upload: Upload) -> Receipt:
         receipt = Receipt(0, 0, [])
@@ -27,6 +31,10 @@ class GroupCommit:
         except Exception:
             self._waiting = [pair for pair in self._waiting if pair[1] is not receipt]
             raise
+        if count := receipt.rejected_count:
+            tenants = upload.actor.scope.as_list() or []
+            tenant = tenants[0] if len(tenants) == 1 else ""
+            self._rejected.append(Rejected(datetime.now(UTC), upload.actor.label, tenant, count))
         return receipt
 
     def flush(self) -> None:
@@ -36,3 +44,6 @@ class GroupCommit:
             receipt.accepted += is_new
             receipt.duplicates += not is_new
         self._waiting.clear()
+        if self._rejected:
+            event_store().count_rejected(self._rejected)
+            self._rejected.clear()

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from ingest.folds import FoldedBatch, FoldLock
+from ingest.seals.sealing import note_leaves
 from ingest.storage import event_store
 from ingest.store.batches import portions, weight
 from ingest.store.interface import PendingBatch
@@ -65,6 +66,7 @@ def _fold(batches: Sequence[PendingBatch], folders: Sequence[Folder], read_at: d
         raise _StaleReading
     new = [batch for batch in batches if batch.id not in done]
     if events := [event for batch in new for event in batch.events]:
+        note_leaves((each.event.tenant, each.leaf()) for batch in new for each in batch.records)
         for folder in folders:
             folder(events)
     FoldedBatch.objects.bulk_create(FoldedBatch(id=batch.id, folded_at=now) for batch in new)

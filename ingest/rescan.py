@@ -11,6 +11,7 @@ from ingest.credentials.locking import lock_register
 from ingest.credentials.models import FoldedRevision
 from ingest.rescan_events import RescanFailed, revision_of
 from ingest.rescan_records import clean_records, purge_records
+from ingest.seals.revising import revise_sealed
 from ingest.storage import event_store
 from ingest.store.interface import Filter, Revision, StoreUnavailable
 from sandwatch.events import StoredEvent
@@ -31,6 +32,8 @@ class Counts:
     findings: int = 0
     # Events left as they were, because a rule raised on them.
     failed: int = 0
+    # Events left as they were, because they are not as they were sealed.
+    unsealed: int = 0
 
 
 class Rescan:
@@ -86,14 +89,15 @@ class Rescan:
         for attempt in range(1, _ATTEMPTS + 1):
             started = time.monotonic()
             try:
-                done = self._store.revise(revisions)
+                done, unsealed = revise_sealed(self._actor, revisions)
                 break
             except StoreUnavailable:
                 if attempt == _ATTEMPTS:
                     raise
                 self._fold()
                 time.sleep(_SECONDS_BETWEEN_ATTEMPTS)
-        self._count([revision for revision, ok in zip(revisions, done, strict=True) if ok])
+        self._count(done)
+        self.counts.unsealed += unsealed
         self._fold_findings()
         # SQLite does not queue its writers, so ingest needs a gap to get in.
         time.sleep(time.monotonic() - started)

@@ -10,9 +10,13 @@ from django.db import connection, transaction
 from ingest.credentials.locking import lock_register
 from ingest.credentials.models import Credential, Sighting
 from ingest.rescan_events import RescanFailed, rescanned
+from ingest.seals.models import Seal
 from ingest.senders.models import Sender
 from ingest.store.sqlite import wipe_deleted
+from sandwatch.evidence.seals import SEAL_ACTIONS
 from sandwatch.redaction import Redactor
+from trust.audit.expiry import expire_entries
+from trust.audit.models import AuditEntry
 
 Clean = Callable[[str], str]
 Record = TypeVar("Record", Sender, Sighting)
@@ -24,12 +28,24 @@ def clean_records(redactor: Redactor) -> None:
     clean = lru_cache(maxsize=4096)(partial(rescanned, redactor=redactor))
     _clean_all(Sender, ("runner", "tenant"), clean, _save_sender)
     _clean_all(Sighting, ("tenant", *Sighting.LISTS), clean, _save_sighting)
+    _forget_tenants(clean)
 
 
 def purge_records() -> None:
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
             wipe_deleted(lambda sql: cursor.execute(sql).fetchall())
+
+
+def _forget_tenants(clean: Clean) -> None:
+    """An entry cannot be edited, so the spent seals of a tenant named by a secret expire early."""
+    entries = AuditEntry.objects.filter(action__in=SEAL_ACTIONS)
+    for tenant in list(entries.values_list("tenant", flat=True).distinct()):
+        with suppress(RescanFailed):
+            if clean(tenant) != tenant and not Seal.objects.filter(tenant=tenant).exists():
+                own = entries.filter(tenant=tenant).order_by("pk").values_list("pk", flat=True)
+                while ids := list(own[:_ROWS_PER_READ]):
+                    expire_entries(ids, None)
 
 
 def _clean_all(

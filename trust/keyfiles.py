@@ -20,6 +20,15 @@ def read_or_create(data_dir: Path, name: str) -> bytes:
     return key
 
 
+def replace_key(data_dir: Path, name: str) -> None:
+    """Readers see the old key or the new one, never part of either."""
+    path = data_dir / "keys" / f"{name}.key"
+    draft = path.with_name(f"{name}.{secrets.token_hex(8)}.new")
+    _publish(draft, secrets.token_bytes(KEY_BYTES))
+    draft.replace(path)
+    _sync(path.parent)
+
+
 def _publish(path: Path, key: bytes) -> None:
     with tempfile.NamedTemporaryFile(dir=path.parent) as draft:
         draft.write(key)
@@ -29,7 +38,11 @@ def _publish(path: Path, key: bytes) -> None:
             os.link(draft.name, path)
         except FileExistsError:
             return
-    folder = os.open(path.parent, os.O_RDONLY)
+    _sync(path.parent)
+
+
+def _sync(path: Path) -> None:
+    folder = os.open(path, os.O_RDONLY)
     try:
         os.fsync(folder)
     finally:

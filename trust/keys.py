@@ -1,6 +1,7 @@
 """The install's keys, one for each purpose."""
 
 import base64
+import hmac
 from functools import cache
 
 from cryptography.fernet import Fernet
@@ -21,13 +22,28 @@ def _signing_key(name: str) -> Ed25519PrivateKey:
     return Ed25519PrivateKey.from_private_bytes(_key(name))
 
 
-@cache
 def signer(purpose: Purpose) -> Signer:
-    return certify(_signing_key("root"), _signing_key(purpose), purpose)
+    """The file is read each time, so that every process follows a rotation at once."""
+    return _certified(read_or_create(settings.DATA_DIR, purpose), purpose)
+
+
+@cache
+def _certified(key: bytes, purpose: Purpose) -> Signer:
+    return certify(_signing_key("root"), Ed25519PrivateKey.from_private_bytes(key), purpose)
+
+
+def root_key() -> bytes:
+    """Its public half."""
+    return _signing_key("root").public_key().public_bytes_raw()
 
 
 def root_hash() -> str:
-    return key_hash(_signing_key("root").public_key().public_bytes_raw())
+    return key_hash(root_key())
+
+
+def stamp(text: str) -> str:
+    """Marks a row as the server's own, since the key is not in the database."""
+    return hmac.digest(_key("stamp"), text.encode(), "sha256").hex()
 
 
 @cache

@@ -49,6 +49,11 @@ def rescan(
             if not (purge and job.purge()):
                 step = "Vacuum PostgreSQL as docs/secrets.md says" if purge else "Run with --purge"
                 print(f"Replaced text may still be on disk. {step}.", file=sys.stderr)
+    if counts.unsealed:
+        fail(
+            f"{counts.unsealed:,} events differ from their seals, and were left as they were. "
+            "Run sandwatch audit verify."
+        )
     if counts.failed:
         fail("A rule or plugin raised an error on some events, which were left as they were.")
 

@@ -28,6 +28,22 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Seal",
+            fields=[
+                ("tenant", models.TextField(blank=True)),
+                ("first", models.BigIntegerField()),
+                ("last", models.BigIntegerField(db_index=True)),
+                ("data", models.BinaryField()),
+                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("sealed_at", models.DateTimeField()),
+                ("has_text", models.BooleanField(default=True)),
+                ("visited_at", models.DateTimeField(blank=True, null=True)),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="FoldedBatch",
             fields=[
                 ("id", models.CharField(max_length=64, primary_key=True, serialize=False)),
@@ -67,6 +83,43 @@ class Migration(migrations.Migration):
                 ("first_at", models.DateTimeField()),
                 ("last_at", models.DateTimeField(db_index=True)),
                 ("skew_seconds", models.FloatField(default=0)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Unsealed",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("tenant", models.TextField(blank=True)),
+                ("first", models.BigIntegerField()),
+                ("last", models.BigIntegerField(db_index=True)),
+                ("data", models.BinaryField()),
+                ("day", models.IntegerField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Amendment",
+            fields=[
+                (
+                    "seal",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        serialize=False,
+                        to="ingest.seal",
+                    ),
+                ),
+                ("plan", models.TextField()),
+                ("stamp", models.CharField(max_length=64)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
         ),
         migrations.CreateModel(

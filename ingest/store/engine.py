@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
+from datetime import datetime
 from typing import Any, Protocol
 
 from ingest.store.rows import Row
@@ -35,6 +36,9 @@ class Engine(Protocol):
 
     def purge(self) -> bool:
         """Wipe deleted rows from disk, if the engine can."""
+
+    def release_space(self, before: datetime) -> None:
+        """Give back the room of deleted events, where new ones would not reuse it."""
 
     def migrating(self) -> AbstractContextManager[Transaction]:
         """Excludes every other migration."""

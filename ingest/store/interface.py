@@ -1,11 +1,13 @@
 """What every engine that holds events can do, in typed queries."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Protocol
 
+from ingest.store.rows import new_salt
 from sandwatch.events import Redaction, StoredEvent
+from sandwatch.evidence.seals import Record
 from trust.errors import Unavailable
 from trust.scope import Scope
 
@@ -83,6 +85,19 @@ class PendingBatch:
 
     id: str
     events: list[StoredEvent]
+    # The same events, for sealing.
+    records: list[Record] = field(default_factory=list, compare=False)
+
+
+@dataclass(frozen=True)
+class Rejected:
+    """How many records of one sender were turned away in the hour that begins at `hour`."""
+
+    hour: datetime
+    sender: str
+    # Set if the sender's token is for this tenant alone.
+    tenant: str
+    records: int
 
 
 @dataclass(frozen=True)
@@ -92,6 +107,8 @@ class Revision:
     after: StoredEvent
     # What the register has yet to hear of.
     findings: Sequence[Redaction]
+    # With the old salt, the old seal would let the text that was taken out be guessed.
+    salt: str = field(default_factory=new_salt, compare=False)
 
 
 class EventStore(Protocol):
@@ -148,5 +165,32 @@ class EventStore(Protocol):
 
         Writers may have to wait for it.
         """
+
+    def scan(self, scope: Scope, where: Filter) -> Iterator[Record]:
+        """Every matching event, oldest first, in short reads."""
+
+    def at(self, scope: Scope, times: Collection[int]) -> list[tuple[Record, bool]]:
+        """The events of these microseconds since 1970, each with whether it awaits folding."""
+
+    def expire_text(self, records: Sequence[Record]) -> None:
+        """Drop free text and its salt, and keep its hash. One that has changed is left alone."""
+
+    def expire_events(self, records: Sequence[Record]) -> None:
+        """Delete events. Rollups go on counting them."""
+
+    def rollup_days(self, before: datetime) -> list[tuple[str, datetime]]:
+        """Each tenant and UTC day that has rollups, oldest first."""
+
+    def expire_rollups(self, tenant: str, day: datetime, limit: int) -> int:
+        """Delete at most `limit` rows of that day, and count them."""
+
+    def release_space(self, before: datetime) -> None:
+        """Give back the room of expired events, where new ones would not reuse it."""
+
+    def count_rejected(self, counts: Sequence[Rejected]) -> None:
+        """Add to what has been counted."""
+
+    def rejected(self, start: datetime, end: datetime) -> list[Rejected]:
+        """The counts of the hours that overlap the span, oldest first."""
 
     def close(self) -> None: ...

@@ -6,6 +6,7 @@ Events far from now stay in the default partition, so that absurd times make no 
 import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from datetime import datetime
 
 from ingest.store.engine import Transaction
 from ingest.store.interface import StoreUnavailable
@@ -38,6 +39,28 @@ class Partitions:
                 except StoreUnavailable:
                     # A long read holds the table. The default partition serves until it is free.
                     self._retry_at = time.monotonic() + _RETRY_SECONDS
+
+
+def drop_empty(
+    before: datetime, transaction: Callable[[str], AbstractContextManager[Transaction]]
+) -> None:
+    """Drop the emptied partitions of earlier days. A straggler then goes to the default one."""
+    # Writers queue behind a lock that is being waited for, so the wait is short.
+    opening = "SET LOCAL lock_timeout = '100ms'"
+    with transaction(opening) as db:
+        found = db.run(
+            "SELECT tablename FROM pg_tables WHERE schemaname = current_schema() "
+            "AND tablename ~ '^events_[0-9]{8}$' AND tablename < ?",
+            [f"events_{before:%Y%m%d}"],
+        )
+    for (name,) in found:
+        with transaction(opening) as db:
+            if db.run(f"SELECT 1 FROM {name} LIMIT 1"):
+                continue
+        with transaction(opening) as db:
+            db.run(f"LOCK TABLE ONLY events, {name} IN ACCESS EXCLUSIVE MODE")
+            if not db.run(f"SELECT 1 FROM {name} LIMIT 1"):
+                db.run(f"DROP TABLE {name}")
 
 
 def _create(db: Transaction, day: int) -> None:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from datetime import datetime
 from typing import Any
 
 import psycopg
@@ -10,7 +11,7 @@ from psycopg_pool import ConnectionPool
 
 from ingest.store.engine import Transaction
 from ingest.store.interface import StoreUnavailable
-from ingest.store.partitions import Partitions
+from ingest.store.partitions import Partitions, drop_empty
 from ingest.store.rows import ROW_COLUMNS, Row, quoted
 
 _CONNECTIONS = 8
@@ -94,6 +95,9 @@ class PostgresEngine:
     def purge(self) -> bool:
         # Old rows live on in the write-ahead log, replicas and backups, all out of our reach.
         return False
+
+    def release_space(self, before: datetime) -> None:
+        drop_empty(before, self._transaction)
 
     def migrating(self) -> AbstractContextManager[Transaction]:
         return self._transaction(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")

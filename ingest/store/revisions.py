@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from ingest.store.engine import Engine, Transaction, marks
 from ingest.store.interface import PendingBatch, Revision, StoreUnavailable
 from ingest.store.rollups import add_to_rollups, remove_from_rollups
-from ingest.store.rows import EVENT_COLUMNS, ROW_COLUMNS, Row, quoted, to_event, to_row
+from ingest.store.rows import EVENT_COLUMNS, ROW_COLUMNS, Row, quoted, to_event, to_record, to_row
 from sandwatch.events import StoredEvent
 
 _ONE_EVENT = '"time" = ? AND sender = ? AND id = ?'
@@ -33,7 +33,8 @@ def revise(db: Transaction, revisions: Sequence[Revision]) -> list[bool]:
         done.append(bool(found) and _event(found[0][1:]) == revision.before)
         if not done[-1]:
             continue
-        batch, old, new = found[0][0], found[0][1:], to_row(revision.after)
+        batch, old = found[0][0], found[0][1:]
+        new = to_row(revision.after, revision.salt, to_record(old).text_hash)
         # A folder may have read either version by then, and could not count the findings once.
         if db.run("SELECT 1 FROM event_batches WHERE number = ?", [batch]):
             raise StoreUnavailable("Some events have yet to be folded; try again.")

@@ -1,6 +1,7 @@
 """Events as table rows, in values that every engine can hold."""
 
 import hashlib
+import os
 import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
@@ -11,6 +12,7 @@ import msgspec
 
 from ingest.store.outcomes import outcome_of
 from sandwatch.events import Redaction, StoredEvent
+from sandwatch.evidence.seals import Record
 
 Row = tuple[Any, ...]
 
@@ -31,9 +33,11 @@ GROUP_FIELDS = (*TEXT_FIELDS, *NUMBER_FIELDS, "redaction")
 # An event may hold many fingerprints, so they filter but do not group.
 FIELDS = (*GROUP_FIELDS, "fingerprint")
 EVENT_COLUMNS = ("time", *TEXT_FIELDS, *NUMBER_FIELDS, "received_at", *_JSON_FIELDS)
-ROW_COLUMNS = (*EVENT_COLUMNS, "redaction", "search")
+RECORD_COLUMNS = (*EVENT_COLUMNS, "salt", "text_hash")
+ROW_COLUMNS = (*RECORD_COLUMNS, "redaction", "search")
 
 MICROSECOND = timedelta(microseconds=1)
+DAY = timedelta(days=1) // MICROSECOND
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 EARLIEST = (datetime.min.replace(tzinfo=UTC) - _EPOCH) // MICROSECOND
 LATEST = (datetime.max.replace(tzinfo=UTC) - _EPOCH) // MICROSECOND
@@ -65,7 +69,7 @@ def quoted(columns: Sequence[str]) -> str:
     return ", ".join(f'"{name}"' for name in columns)
 
 
-def to_row(event: StoredEvent) -> Row:
+def to_row(event: StoredEvent, salt: str = "", text_hash: str = "") -> Row:
     """Values in the order of ROW_COLUMNS, which begins with the event's identity."""
     texts = [text or "" for text in _texts(event)]
     numbers = [n and min(max(n, -_MAX_INTEGER), _MAX_INTEGER) for n in _numbers(event)]
@@ -82,6 +86,8 @@ def to_row(event: StoredEvent) -> Row:
         to_micros(event.received_at),
         _json(event.attributes),
         _json(event.redactions),
+        (salt or new_salt()) if event.excerpt or event.attributes else "",
+        text_hash,
         outcome_of(event),
         clean.casefold(),
     )
@@ -98,6 +104,16 @@ def to_event(row: Row) -> StoredEvent:
         redactions=msgspec.json.decode(values["redactions"] or "[]", type=list[Redaction]),
     )
     return StoredEvent(**values)
+
+
+def to_record(row: Row) -> Record:
+    """From values that begin as RECORD_COLUMNS does."""
+    count = len(EVENT_COLUMNS)
+    return Record(to_event(row[:count]), row[count], row[count + 1])
+
+
+def new_salt() -> str:
+    return os.urandom(16).hex()
 
 
 def _key(text: str) -> str:

@@ -16,12 +16,17 @@ _STEPS = (
         seq BIGINT, revision BIGINT, bytes_out BIGINT, bytes_in BIGINT,
         received_at BIGINT NOT NULL, batch BIGINT NOT NULL,
         excerpt {text}, attributes {text}, redactions {text}, redaction {text}, search {text},
+        salt {text}, text_hash {text},
         PRIMARY KEY ("time", sender, id)
     ) {partitioned};
     CREATE INDEX events_by_batch ON events (batch);
     CREATE INDEX events_redacted ON events ("time", sender, id) WHERE redaction <> '';
     CREATE TABLE event_batches (number {serial}, id {text} UNIQUE);
     CREATE TABLE event_revisions (id {key} PRIMARY KEY, findings {text});
+    CREATE TABLE event_rejections (
+        "hour" BIGINT NOT NULL, sender {key}, tenant {key}, records BIGINT NOT NULL,
+        PRIMARY KEY ("hour", sender, tenant)
+    );
     CREATE TABLE event_rollups (
         "rollup" {key}, bucket BIGINT NOT NULL, owner BIGINT NOT NULL, digest {bytes} NOT NULL,
         overflow INTEGER NOT NULL,

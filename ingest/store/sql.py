@@ -2,30 +2,34 @@
 
 import base64
 import uuid
-from collections.abc import Sequence
-from datetime import timedelta
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime, timedelta
 
 import msgspec
 
+from ingest.store import expiry, rejections, schema
+from ingest.store import records as reading
 from ingest.store import revisions as revising
-from ingest.store import schema
 from ingest.store.aggregation import Aggregation
 from ingest.store.batches import portions, weight
 from ingest.store.conditions import Condition, between, matching, time_range
 from ingest.store.engine import Engine, Transaction, marks
-from ingest.store.interface import Filter, Group, Page, PendingBatch, Revision
+from ingest.store.interface import Filter, Group, Page, PendingBatch, Rejected, Revision
 from ingest.store.rollups import add_to_rollups
 from ingest.store.rows import (
     EARLIEST,
     EVENT_COLUMNS,
     LATEST,
+    RECORD_COLUMNS,
     Row,
     quoted,
     storable,
     to_event,
+    to_record,
     to_row,
 )
 from sandwatch.events import StoredEvent
+from sandwatch.evidence.seals import Record
 from trust.errors import Invalid
 from trust.scope import Scope
 
@@ -102,9 +106,14 @@ class SqlStore:
             found = db.run("SELECT number, id FROM event_batches ORDER BY number LIMIT ?", [limit])
             batches = {number: PendingBatch(name, []) for number, name in found}
             if batches:
-                sql = f"SELECT batch, {_COLUMNS} FROM events WHERE batch IN ({marks(len(batches))})"
-                for row in db.run(f'{sql} ORDER BY batch, "time"', list(batches)):
-                    batches[row[0]].events.append(to_event(row[1:]))
+                sql = (
+                    f"SELECT batch, {quoted(RECORD_COLUMNS)} FROM events "
+                    f'WHERE batch IN ({marks(len(batches))}) ORDER BY batch, "time"'
+                )
+                for row in db.run(sql, list(batches)):
+                    batch, record = batches[row[0]], to_record(row[1:])
+                    batch.events.append(record.event)
+                    batch.records.append(record)
         return list(batches.values())
 
     def finish_batches(self, ids: Sequence[str]) -> None:
@@ -126,6 +135,39 @@ class SqlStore:
 
     def purge(self) -> bool:
         return revising.purge(self._engine)
+
+    def scan(self, scope: Scope, where: Filter) -> Iterator[Record]:
+        return reading.scan(self._engine, scope, where)
+
+    def at(self, scope: Scope, times: Collection[int]) -> list[tuple[Record, bool]]:
+        return reading.at(self._engine, scope, times)
+
+    def expire_text(self, records: Sequence[Record]) -> None:
+        with self._engine.revising() as db:
+            expiry.expire_text(db, records)
+
+    def expire_events(self, records: Sequence[Record]) -> None:
+        with self._engine.revising() as db:
+            expiry.expire_events(db, records)
+
+    def rollup_days(self, before: datetime) -> list[tuple[str, datetime]]:
+        with self._engine.reading() as db:
+            return expiry.rollup_days(db, before)
+
+    def expire_rollups(self, tenant: str, day: datetime, limit: int) -> int:
+        with self._engine.revising() as db:
+            return expiry.expire_rollups(db, tenant, day, limit)
+
+    def release_space(self, before: datetime) -> None:
+        self._engine.release_space(before)
+
+    def count_rejected(self, counts: Sequence[Rejected]) -> None:
+        with self._engine.writing() as db:
+            rejections.count_rejected(db, counts)
+
+    def rejected(self, start: datetime, end: datetime) -> list[Rejected]:
+        with self._engine.reading() as db:
+            return rejections.rejected(db, start, end)
 
     def close(self) -> None:
         self._engine.close()

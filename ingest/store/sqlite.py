@@ -5,6 +5,7 @@ import sqlite3
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -68,6 +69,9 @@ class SqliteEngine:
         with self._transaction("") as db:
             wipe_deleted(db.run)
         return True
+
+    def release_space(self, before: datetime) -> None:
+        """New events take the pages that old ones have left."""
 
     @contextmanager
     def migrating(self) -> Iterator[Transaction]:

@@ -18,7 +18,10 @@ class AuditEntrySerializer(serializers.ModelSerializer[AuditEntry]):
 
 class AuditFilterSerializer(serializers.Serializer[None]):
     actor = serializers.CharField(required=False)
-    action = serializers.CharField(required=False, help_text="`toggle.set`, or all of `toggle`.")
+    action = serializers.CharField(
+        required=False,
+        help_text="`toggle.set`, or all of `toggle`. Seals are listed only for `seal`.",
+    )
 
 
 class AuditViewSet(ActorViewSet[AuditEntry]):

@@ -6,9 +6,9 @@ import msgspec
 from django.db import connection
 from django.utils import timezone
 
+from sandwatch.evidence.chain import CHECKPOINT_TYPE, Body, CheckpointBody, chain_hash, leaf_hash
 from trust import keys
 from trust.actors import Actor
-from trust.audit.chain import CHECKPOINT_TYPE, Body, CheckpointBody, chain_hash, leaf_hash
 from trust.audit.models import AuditEntry, AuditHead, Checkpoint
 
 
@@ -29,16 +29,22 @@ def record(
     leaf = leaf_hash(salt, body)
     head.size, head.chain = head.size + 1, chain_hash(head.chain, leaf)
     head.save()
+    hashes = {"leaf": leaf, "chain": head.chain, "stamp": keys.stamp(head.chain)}
     return AuditEntry.objects.create(
-        id=head.size, time=time, body=body, salt=salt, leaf=leaf, chain=head.chain, **columns
+        id=head.size, time=time, body=body, salt=salt, **hashes, **columns
     )
 
 
+def current_checkpoint() -> tuple[CheckpointBody, str]:
+    """What the end of the log is now, and the signed document that says so."""
+    head = AuditHead.objects.first() or AuditHead()
+    body = CheckpointBody(head.size, head.chain, timezone.now())
+    signed = keys.signer("checkpoint").sign(CHECKPOINT_TYPE, msgspec.json.encode(body))
+    return body, msgspec.json.encode(signed).decode()
+
+
 def sign_checkpoint() -> None:
-    """Sign the end of the log, unless it is signed already."""
-    head = AuditHead.objects.first()
-    if head is None:
-        return
-    body = msgspec.json.encode(CheckpointBody(head.size, head.chain, timezone.now()))
-    signed = msgspec.json.encode(keys.signer("checkpoint").sign(CHECKPOINT_TYPE, body))
-    Checkpoint.objects.get_or_create(size=head.size, defaults={"signed": signed.decode()})
+    """Keep a checkpoint of the end of the log, unless there is one."""
+    body, signed = current_checkpoint()
+    if body.size:
+        Checkpoint.objects.get_or_create(size=body.size, defaults={"signed": signed})

@@ -4,7 +4,7 @@ from typing import Any
 import msgspec
 from django.db import models
 
-from trust.audit.chain import GENESIS, Body
+from sandwatch.evidence.chain import GENESIS, Body
 
 
 class AuditEntry(models.Model):
@@ -16,11 +16,13 @@ class AuditEntry(models.Model):
     actor = models.CharField(max_length=140)
     action = models.CharField(max_length=64, db_index=True)
     target = models.TextField(blank=True)
-    # The exact text that the leaf covers.
+    # The exact text that the leaf covers. Expiry empties it, with the salt and the copies of text.
     body = models.TextField()
     salt = models.CharField(max_length=32)
     leaf = models.CharField(max_length=64)
     chain = models.CharField(max_length=64)
+    # Anyone who can write to the database can extend the chain, but cannot stamp it.
+    stamp = models.CharField(max_length=64)
 
     def __str__(self) -> str:
         return f"{self.actor} {self.action} {self.target}"

@@ -1,11 +1,19 @@
+from collections.abc import Iterator
+
 from django.db.models import QuerySet
 
+from sandwatch.evidence.seals import SEAL_ACTIONS
 from trust.actors import Actor, Right
 from trust.audit.models import AuditEntry
 
+_ENTRIES_PER_READ = 1000
+
 
 def audit_entries(reader: Actor, /, *, actor: str = "", action: str = "") -> QuerySet[AuditEntry]:
-    """Newest first. `action` may be the part before the dot, such as `toggle`."""
+    """Newest first. `action` may be the part before the dot, such as `toggle`.
+
+    Seals would drown all else, so they are listed only when asked for.
+    """
     reader.require(Right.READ_AUDIT)
     entries = AuditEntry.objects.filter(**reader.scope.lookup()).order_by("-id")
     if actor:
@@ -14,4 +22,14 @@ def audit_entries(reader: Actor, /, *, actor: str = "", action: str = "") -> Que
         entries = entries.filter(action=action)
     elif action:
         entries = entries.filter(action__startswith=f"{action}.")
+    else:
+        entries = entries.exclude(action__in=("", *SEAL_ACTIONS))
     return entries
+
+
+def every_entry(entries: QuerySet[AuditEntry]) -> Iterator[AuditEntry]:
+    """Oldest first, in short reads that hold neither much memory nor a snapshot."""
+    last = 0
+    while found := list(entries.filter(pk__gt=last).order_by("pk")[:_ENTRIES_PER_READ]):
+        yield from found
+        last = found[-1].pk

@@ -52,6 +52,7 @@ class Migration(migrations.Migration):
                 ("salt", models.CharField(max_length=32)),
                 ("leaf", models.CharField(max_length=64)),
                 ("chain", models.CharField(max_length=64)),
+                ("stamp", models.CharField(max_length=64)),
             ],
         ),
         migrations.CreateModel(
