@@ -9,6 +9,7 @@ from django.db import connection, transaction
 
 from ingest.credentials.locking import lock_register
 from ingest.credentials.models import Credential, Sighting
+from ingest.destinations.models import Destination
 from ingest.rescan_events import RescanFailed, rescanned
 from ingest.seals.models import Seal
 from ingest.senders.models import Sender
@@ -19,7 +20,7 @@ from trust.audit.expiry import expire_entries
 from trust.audit.models import AuditEntry
 
 Clean = Callable[[str], str]
-Record = TypeVar("Record", Sender, Sighting)
+Record = TypeVar("Record", Sender, Sighting, Destination)
 
 _ROWS_PER_READ = 500
 
@@ -28,6 +29,7 @@ def clean_records(redactor: Redactor) -> None:
     clean = lru_cache(maxsize=4096)(partial(rescanned, redactor=redactor))
     _clean_all(Sender, ("runner", "tenant"), clean, _save_sender)
     _clean_all(Sighting, ("tenant", *Sighting.LISTS), clean, _save_sighting)
+    _clean_all(Destination, ("tenant", "domain"), clean, _save_destination)
     _forget_tenants(clean)
 
 
@@ -91,3 +93,12 @@ def _save_sighting(row: Sighting) -> None:
     row.save()
     # An open alert's title may quote the sighting.
     Credential.objects.filter(pk=row.credential_id).update(changed=True)
+
+
+def _save_destination(row: Destination) -> None:
+    row.domain = row.domain[:253]
+    for twin in Destination.objects.filter(tenant=row.tenant, domain=row.domain).exclude(pk=row.pk):
+        row.first_seen_at = min(row.first_seen_at, twin.first_seen_at)
+        row.last_seen_at = max(row.last_seen_at, twin.last_seen_at)
+        twin.delete()
+    row.save()

@@ -1,4 +1,3 @@
-import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
@@ -6,11 +5,28 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = [
-        ("fleet", "0001_initial"),
-    ]
+    dependencies = []
 
     operations = [
+        migrations.CreateModel(
+            name="ActionItem",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("tenant", models.TextField(blank=True)),
+                ("text", models.TextField()),
+                ("owner", models.CharField(max_length=140)),
+                ("due", models.DateField(blank=True, null=True)),
+                ("created_by", models.CharField(max_length=140)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("closed_by", models.CharField(blank=True, max_length=140)),
+                ("closed_at", models.DateTimeField(blank=True, null=True)),
+            ],
+        ),
         migrations.CreateModel(
             name="ControlTerms",
             fields=[
@@ -20,30 +36,6 @@ class Migration(migrations.Migration):
                 ("rollback", models.TextField(blank=True)),
                 ("exception_path", models.TextField(blank=True)),
                 ("evidence_days", models.PositiveSmallIntegerField(blank=True, null=True)),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Schedule",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "weekday",
-                    models.PositiveSmallIntegerField(
-                        default=0, help_text="When weeks begin; 0 is Monday."
-                    ),
-                ),
-                ("zone", models.CharField(default="UTC", max_length=64)),
-                (
-                    "release_hours",
-                    models.PositiveSmallIntegerField(
-                        default=24, help_text="How long before and after a release are compared."
-                    ),
-                ),
             ],
         ),
         migrations.CreateModel(
@@ -88,43 +80,6 @@ class Migration(migrations.Migration):
                 ("signed_by", models.CharField(blank=True, max_length=140)),
                 ("signed_at", models.DateTimeField(blank=True, null=True)),
                 ("frozen", models.TextField(blank=True)),
-                (
-                    "deploy",
-                    models.OneToOneField(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="fleet.deploy",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="ActionItem",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("tenant", models.TextField(blank=True)),
-                ("text", models.TextField()),
-                ("owner", models.CharField(max_length=140)),
-                ("due", models.DateField(blank=True, null=True)),
-                ("created_by", models.CharField(max_length=140)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("closed_by", models.CharField(blank=True, max_length=140)),
-                ("closed_at", models.DateTimeField(blank=True, null=True)),
-                (
-                    "review",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="items",
-                        to="evidence.review",
-                    ),
-                ),
             ],
         ),
         migrations.CreateModel(
@@ -139,20 +94,30 @@ class Migration(migrations.Migration):
                 ("author", models.CharField(max_length=140)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("text", models.TextField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Schedule",
+            fields=[
                 (
-                    "review",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="notes",
-                        to="evidence.review",
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "weekday",
+                    models.PositiveSmallIntegerField(
+                        default=0, help_text="When weeks begin; 0 is Monday."
+                    ),
+                ),
+                ("zone", models.CharField(default="UTC", max_length=64)),
+                (
+                    "release_hours",
+                    models.PositiveSmallIntegerField(
+                        default=24, help_text="How long before and after a release are compared."
                     ),
                 ),
             ],
-        ),
-        migrations.AddConstraint(
-            model_name="review",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("kind", "weekly")), fields=("start",), name="one_review_a_week"
-            ),
         ),
     ]

@@ -33,6 +33,7 @@ class Migration(migrations.Migration):
                             ("break_glass", "Break-glass was used"),
                             ("auto_containment", "A toggle was set automatically"),
                             ("detector_disabled", "A detector was switched off"),
+                            ("retention_shortened", "Retention was shortened"),
                         ],
                         max_length=32,
                     ),

@@ -12,6 +12,7 @@ class ExceptionRecord(models.Model):
         BREAK_GLASS = "break_glass", "Break-glass was used"
         AUTO_CONTAINMENT = "auto_containment", "A toggle was set automatically"
         DETECTOR_DISABLED = "detector_disabled", "A detector was switched off"
+        RETENTION_SHORTENED = "retention_shortened", "Retention was shortened"
 
     class Outcome(models.TextChoices):
         RATIFIED = "ratified"
