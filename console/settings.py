@@ -79,6 +79,10 @@ SMTP_URL = environment.read("SMTP_URL", environment.smtp_url, "")
 MAIL_FROM = environment.read("MAIL_FROM", environment.mail_address, "")
 APPRISE_URLS = environment.by_suffix("APPRISE_URL_")
 HEARTBEAT_URL = environment.read("HEARTBEAT_URL", environment.http_url, "")
+# Evidence
+
+# Between the checkpoints that are sent to the channels which take them.
+CHECKPOINT_MINUTES = environment.read("CHECKPOINT_MINUTES", environment.count, "60")
 
 # Django
 

@@ -1,13 +1,12 @@
 """`sandwatch rescan`: apply today's redaction rules to stored events."""
 
 import sys
-from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from console.commands.install import fail, opened_install
-from ingest.sources.times import TIME_FORMS, read_time
+from console.commands.times import time_option
 from ingest.store.interface import Filter
 from trust.actors import SYSTEM
 
@@ -29,7 +28,7 @@ def rescan(
     ] = True,
 ) -> None:
     """Apply today's redaction rules to stored events. Safe to interrupt and to run again."""
-    where = Filter(_time("--from", start), _time("--to", end))
+    where = Filter(time_option("--from", start), time_option("--to", end))
     if where.start and where.end and where.start > where.end:
         fail("--from is later than --to.")
     with opened_install():
@@ -56,10 +55,6 @@ def rescan(
         )
     if counts.failed:
         fail("A rule or plugin raised an error on some events, which were left as they were.")
-
-
-def _time(option: str, text: str) -> datetime | None:
-    return (read_time(text) or fail(f"{option} must be {TIME_FORMS}.")) if text else None
 
 
 def _show_progress(counts: "Counts") -> None:

@@ -23,6 +23,9 @@ SECONDS_BETWEEN_RUNS = {
     "runbooks.tasks.send_heartbeat": 60,
     "evidence.tasks.count_reviews": 2,
     "evidence.tasks.open_reviews": 60,
+    "evidence.tasks.build_packs": 2,
+    "evidence.tasks.seal": 30,
+    "evidence.tasks.expire_data": 60,
     "fleet.tasks.sweep": 5,
     "trust.tasks.checkpoint": 60,
 }

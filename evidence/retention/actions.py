@@ -85,7 +85,5 @@ def _checked(days: dict[str, int]) -> dict[str, int]:
         if not fewest <= days[kind] <= MOST_DAYS:
             raise Invalid(f"`{kind}` is from {fewest} to {MOST_DAYS:,} days.")
     if not days["excerpts"] <= days["events"] <= days["rollups"]:
-        raise Invalid(
-            "Excerpts cannot outlive their events, nor events the rollups that count them."
-        )
+        raise Invalid("Excerpts cannot outlive their events, nor events their rollups.")
     return days

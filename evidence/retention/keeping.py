@@ -34,7 +34,7 @@ class _Rule:
 
 
 class Keeper:
-    """For one tenant's events in one span. Citations count if they were made since `cited_since`."""
+    """For one tenant's events in one span. Citations older than `cited_since` have lapsed."""
 
     def __init__(self, tenant: str, span: Span, cited_since: datetime) -> None:
         self._holds = [hold for hold in holds_in_force() if hold.tenant in ("", tenant)]

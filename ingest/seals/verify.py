@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
+import msgspec
+
 from ingest.seals.amending import plan_of
 from ingest.seals.models import Amendment, LeafList, Seal, Unsealed
 from ingest.seals.queries import is_intact, leaves_in_order, statement_of
@@ -51,7 +53,7 @@ def verify_events() -> Tally:
             if len(doubts) >= _DOUBTS_PER_LOOK:
                 _look_again(doubts)
                 doubts = set()
-    except (TypeError, ValueError) as error:
+    except (OverflowError, TypeError, ValueError, msgspec.DecodeError) as error:
         raise BrokenLog(f"A stored event has been changed, and cannot be read: {error}") from None
     _look_again(doubts)
     return tally

@@ -24,7 +24,7 @@ def open_checkpoint(text: str | bytes, root_hash: str, name: str) -> CheckpointB
         payload = verify(
             signed, root_hash=root_hash, purpose="checkpoint", payload_type=CHECKPOINT_TYPE
         )
-    except ValueError as error:
+    except (ValueError, msgspec.DecodeError) as error:
         raise Unverified(f"{name} is bad: {error}.") from None
     return msgspec.json.decode(payload, type=CheckpointBody)
 

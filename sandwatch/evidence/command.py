@@ -41,8 +41,9 @@ def _report(found: Verified, key: Path | None) -> Iterator[str]:
     yield f"  Made        {manifest.made_at:%Y-%m-%d %H:%M:%S} UTC by {manifest.made_by}"
     container = "in the zip as it was exported" if found.as_exported else "unpacked or zipped anew"
     yield f"  Files       {len(manifest.files)} as signed, {container}"
-    between = f"; {log.withheld:,} between them are withheld or expired" if log.withheld else ""
-    yield f"  Audit log   {log.shown:,} entries proved in a chain of {log.size:,}{between}"
+    hidden = f"up to {log.withheld:,}" if log.withheld else "none"
+    yield f"  Audit log   {log.shown:,} entries proved in a chain of {log.size:,}"
+    yield f"              {hidden} of the period's are withheld or expired"
     if subject.events != "none":
         whole = "no sealed one is missing" if subject.events == "all" else "they are a selection"
         yield f"  Events      {found.events['sealed']:,} match their seals; {whole}"
@@ -57,7 +58,7 @@ def _report(found: Verified, key: Path | None) -> Iterator[str]:
         yield "or were added or changed in the database; `sandwatch audit verify` tells which."
     if not key and not found.checkpoints:
         yield ""
-        yield "Warning: the key came only from the pack itself, so anyone could have made this pack."
+        yield "Warning: the key came only from the pack itself, so anyone could have made it."
         yield "Get the install's root key by another way, and pass it with --key."
     elif not key:
         yield ""

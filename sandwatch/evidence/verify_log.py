@@ -8,7 +8,7 @@ import msgspec
 from sandwatch.evidence.archive import Archive
 from sandwatch.evidence.chain import GENESIS, Body, CheckpointBody, chain_hash, leaf_hash
 from sandwatch.evidence.errors import Unverified
-from sandwatch.evidence.manifest import AUDIT, LOG, AuditRow, LogLine
+from sandwatch.evidence.manifest import AUDIT, LOG, AuditRow, LogLine, Subject
 from sandwatch.evidence.seals import SEAL_ACTIONS, Statement
 
 
@@ -16,14 +16,16 @@ from sandwatch.evidence.seals import SEAL_ACTIONS, Statement
 class Log:
     size: int = 0
     shown: int = 0
-    # Entries of which there is only the leaf, between the first and the last that are shown.
+    # Entries of which there is only the leaf, and which may be of the period.
     withheld: int = 0
     # By entry, those that no shown entry replaces.
     seals: dict[int, Statement] = field(default_factory=dict)
 
 
-def verify_log(archive: Archive, own: CheckpointBody, kept: Sequence[CheckpointBody]) -> Log:
-    log, chain, last_shown = Log(), GENESIS, 0
+def verify_log(
+    archive: Archive, subject: Subject, own: CheckpointBody, kept: Sequence[CheckpointBody]
+) -> Log:
+    log, chain, has_begun, has_ended = Log(), GENESIS, False, False
     rows = archive.lines(AUDIT, AuditRow)
     for line in archive.lines(LOG, LogLine):
         log.size += 1
@@ -32,10 +34,14 @@ def verify_log(archive: Archive, own: CheckpointBody, kept: Sequence[CheckpointB
         try:
             chain = chain_hash(chain, line.leaf)
             if line.body:
-                _verify_shown(line, next(rows, None), log)
-                log.withheld += last_shown and log.size - last_shown - 1
-                log.shown, last_shown = log.shown + 1, log.size
-        except (ValueError, msgspec.DecodeError):
+                time = _verify_shown(line, next(rows, None), log).time
+                log.shown, has_ended = log.shown + 1, time >= subject.end
+                if time < subject.start and not has_begun:
+                    log.withheld = 0
+                has_begun |= time >= subject.start
+            elif not has_ended:
+                log.withheld += 1
+        except (TypeError, ValueError, msgspec.DecodeError):
             raise Unverified(f"Audit entry {log.size} has been changed.") from None
         if any(each.size == log.size and each.chain != chain for each in kept):
             raise Unverified(
@@ -56,7 +62,7 @@ def verify_log(archive: Archive, own: CheckpointBody, kept: Sequence[CheckpointB
     return log
 
 
-def _verify_shown(line: LogLine, row: AuditRow | None, log: Log) -> None:
+def _verify_shown(line: LogLine, row: AuditRow | None, log: Log) -> Body:
     if leaf_hash(line.salt, line.body) != line.leaf:
         raise Unverified(f"Audit entry {line.entry} has been changed.")
     body = msgspec.json.decode(line.body, type=Body)
@@ -66,3 +72,4 @@ def _verify_shown(line: LogLine, row: AuditRow | None, log: Log) -> None:
     if body.action in SEAL_ACTIONS:
         statement = log.seals[line.entry] = msgspec.convert(body.details, Statement)
         log.seals.pop(statement.replaces or 0, None)
+    return body

@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from datetime import datetime
 
+import msgspec
 from django.db import transaction
 
 from trust.actors import SYSTEM
 from trust.audit.log import record
 from trust.audit.models import AuditEntry
+from trust.audit.queries import details_of, every_entry
 
 # These entries never expire, since they are what tells expiry from erasure.
 EXPIRED = "retention.audit_expired"
@@ -22,6 +24,12 @@ def expire_entries(ids: Iterable[int], before: datetime | None) -> None:
     record(SYSTEM, EXPIRED, "audit entries", before=before, entries=len(ids), ranges=_ranges(ids))
 
 
+def expired_before() -> datetime | None:
+    """Entries older than this may have expired."""
+    limits = (details_of(entry).get("before") for entry in _records())
+    return max((datetime.fromisoformat(limit) for limit in limits if limit), default=None)
+
+
 def is_recorded_as_expired(number: int) -> bool:
     return any(first <= number <= last for first, last in expired_ranges())
 
@@ -29,12 +37,16 @@ def is_recorded_as_expired(number: int) -> bool:
 def expired_ranges() -> list[tuple[int, int]]:
     """The first and last entry of each run that has expired, in order."""
     ranges: list[tuple[int, int]] = []
-    for entry in AuditEntry.objects.filter(action=EXPIRED).iterator():
+    for entry in _records():
         try:
             ranges += [(int(first), int(last)) for first, last in entry.details["ranges"]]
-        except (KeyError, TypeError, ValueError):
+        except (KeyError, TypeError, ValueError, msgspec.DecodeError):
             continue  # Verification names the entry once it gets there.
     return sorted(ranges)
+
+
+def _records() -> Iterable[AuditEntry]:
+    return every_entry(AuditEntry.objects.filter(action=EXPIRED))
 
 
 def _ranges(ids: list[int]) -> list[list[int]]:

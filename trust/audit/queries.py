@@ -1,5 +1,7 @@
 from collections.abc import Iterator
+from typing import Any
 
+import msgspec
 from django.db.models import QuerySet
 
 from sandwatch.evidence.seals import SEAL_ACTIONS
@@ -25,6 +27,14 @@ def audit_entries(reader: Actor, /, *, actor: str = "", action: str = "") -> Que
     else:
         entries = entries.exclude(action__in=("", *SEAL_ACTIONS))
     return entries
+
+
+def details_of(entry: AuditEntry) -> dict[str, Any]:
+    """Empty if the body is damaged, which verification reports."""
+    try:
+        return entry.details
+    except msgspec.DecodeError:
+        return {}
 
 
 def every_entry(entries: QuerySet[AuditEntry]) -> Iterator[AuditEntry]:

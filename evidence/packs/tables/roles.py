@@ -1,0 +1,75 @@
+"""Who held which role, worked back from today's accounts through the audit log."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime
+
+from msgspec import Struct
+
+from evidence.packs.selection import Selection
+from trust.audit.models import AuditEntry
+from trust.audit.queries import details_of, every_entry
+from trust.people.models import User
+
+_ACTIONS = ("user.created", "user.roles_changed", "user.disabled", "user.enabled")
+
+
+class Holding(Struct, kw_only=True):
+    person: str
+    roles: list[str]
+    # Null stands for every tenant.
+    tenants: list[str] | None
+    automation: bool
+    since: datetime
+    # Null while it lasts.
+    until: datetime | None
+    # Empty once the entry has expired.
+    given_by: str
+    # False if the account's roles are not those that the log last gave it.
+    matches_log: bool
+
+
+def holdings(chosen: Selection) -> list[Holding]:
+    history = defaultdict(list)
+    for entry in every_entry(AuditEntry.objects.filter(action__in=_ACTIONS)):
+        history[entry.target].append(entry)
+    found = []
+    for user in User.objects.order_by("name"):
+        if not chosen.tenant or user.actor.scope.covers(chosen.tenant):
+            own = [
+                each
+                for each in _holdings(user, history[user.name], chosen.tenant)
+                if each.since < chosen.end and (each.until is None or each.until > chosen.start)
+            ]
+            found += own[::-1]
+            chosen.cited.update(entry.pk for entry in history[user.name] if own)
+    return found
+
+
+def _holdings(user: User, entries: list[AuditEntry], tenant: str) -> Iterator[Holding]:
+    """Newest first. A disabled account holds nothing."""
+    roles, is_active, until = user.roles, user.is_active, None
+    said = [details_of(e).get("after", details_of(e).get("roles")) for e in entries]
+    given = [each for each in said if each is not None]
+
+    def holding(since: datetime, given_by: str) -> Holding:
+        return Holding(
+            person=user.name,
+            roles=roles,
+            tenants=[tenant] if tenant and user.tenants else user.tenants,
+            automation=user.automation,
+            since=since,
+            until=until,
+            given_by=given_by,
+            matches_log=not given or given[-1] == user.roles,
+        )
+
+    for entry in reversed(entries):
+        if is_active:
+            yield holding(entry.time, entry.actor)
+        if entry.action == "user.created":
+            return
+        until, roles = entry.time, details_of(entry).get("before", roles)
+        is_active = {"user.disabled": True, "user.enabled": False}.get(entry.action, is_active)
+    if is_active:
+        yield holding(user.created_at, "")
