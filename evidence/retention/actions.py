@@ -37,7 +37,7 @@ def set_retention(actor: Actor, *, reason: str = "", **days: int) -> Retention:
         record_exception(actor, _SHORTENED, "retention", summary)
     retention = Retention(pk=1, **after)
     retention.save()
-    record(actor, "retention.changed", ", ".join(changes.values()), **after, reason=reason)
+    record(actor, "retention.changed", ", ".join(changes.values()), days=after, reason=reason)
     return retention
 
 

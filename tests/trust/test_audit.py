@@ -4,7 +4,7 @@ import pytest
 from django.db import connection, transaction
 
 from trust.actors import SYSTEM
-from trust.audit.log import record, sign_checkpoint
+from trust.audit.log import current_checkpoint, record, sign_checkpoint
 from trust.audit.models import AuditEntry, AuditHead, Checkpoint
 from trust.audit.verify import BrokenLog, verify_log
 
@@ -23,6 +23,8 @@ def append(count, **fields):
         ({"salt": "00"}, "entry 2 has been changed"),
         ({"chain": "0" * 64}, "entry 2 does not follow"),
         ({"id": 9}, "entry 2 is missing"),
+        ({"stamp": "0" * 64}, "entry 2 was not written by this server"),
+        (dict.fromkeys(("body", "salt", "actor", "action", "target"), ""), "2 has been erased"),
     ],
 )
 def test_a_changed_entry_is_named(db, change, cause):
@@ -42,6 +44,21 @@ def test_a_checkpoint_shows_a_log_that_was_cut_or_rewritten_whole(db, rewritten,
     append(rewritten)
     with pytest.raises(BrokenLog, match=cause):
         verify_log()
+
+
+def test_only_a_kept_checkpoint_shows_a_log_cut_along_with_its_own(db):
+    append(2)
+    short = AuditHead.objects.get()
+    append(1)
+    kept, _ = current_checkpoint()
+    AuditEntry.objects.filter(pk=3).delete()
+    short.save()
+    assert verify_log() == 2
+    with pytest.raises(BrokenLog, match="ends at entry 2, but once had 3"):
+        verify_log([kept])
+    append(2)
+    with pytest.raises(BrokenLog, match="up to entry 3 differs"):
+        verify_log([kept])
 
 
 def test_a_forged_checkpoint_is_refused(db):

@@ -27,9 +27,9 @@ _Row = tuple[object, Mapping[str, object]]
 def response_tables(chosen: Selection) -> Iterator[Table]:
     yield table(
         "grants",
-        "reference uid kind description status reason fleet tenant user session tools hosts minutes "
-        "emergency requested_by requested_at approved_by approval_reason started_at expires_at "
-        "revoked_by revoked_at revoke_reason",
+        "reference uid kind description status reason fleet tenant user session tools hosts "
+        "minutes emergency requested_by requested_at approved_by approval_reason started_at "
+        "expires_at revoked_by revoked_at revoke_reason",
         ((grant, {"reference": reference_of(grant)}) for grant in chosen.grants.iterator()),
     )
     yield _events("grant_events", chosen, chosen.under_grants())
@@ -40,7 +40,8 @@ def response_tables(chosen: Selection) -> Iterator[Table]:
     )
     yield table(
         "exceptions",
-        "reference kind subject summary tenant actor created_at outcome reviewed_by reviewed_at note",
+        "reference kind subject summary tenant actor created_at "
+        "outcome reviewed_by reviewed_at note",
         ((each, {"reference": reference_of(each)}) for each in _exceptions(chosen).iterator()),
     )
     yield table(
