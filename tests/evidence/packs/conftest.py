@@ -9,7 +9,7 @@ from fleet.toggles.actions import set_toggle
 from ingest.detectors.findings import Finding, Span
 from ingest.importing import import_events
 from runbooks.alerts.models import Alert
-from runbooks.alerts.raising import report_finding
+from runbooks.alerts.raising import report
 from tests.support.events import stored_event
 from tests.support.policy import AUTHOR, RESPONDER, deployed, granted, saved, source
 from trust.actors import Actor
@@ -32,7 +32,7 @@ def history(db, store, person):
         now = timezone.now()
         trouble = {"title": f"Denials at {tenant}", "span": Span(now, now), "count": 1}
         finding = Finding(signal="deny_rate", key=tenant, severity="page", tenant=tenant, **trouble)
-        report_finding(finding)
+        report(finding)
         made.alert = Alert.objects.get(tenant=tenant)
         terms = {"tenant": tenant, "reason": f"=Stop {tenant}", "alert_id": made.alert.pk}
         made.toggle = set_toggle(RESPONDER, kind="disable_tool", target="shell", **terms)[0]

@@ -8,6 +8,9 @@ from django.utils import timezone
 
 from evidence.packs import writing
 from evidence.packs.changes import list_changes
+from evidence.reviews.actions import pick_gate, request_review, sign_off
+from evidence.reviews.preparing import count_due_reviews
+from evidence.reviews.queries import digest_of, get_review, record_of
 from fleet.bundles.models import Version
 from fleet.deploys.models import Approval, Deploy
 from fleet.grants.models import Grant
@@ -43,7 +46,12 @@ def test_a_period_holds_its_records_and_states_its_gaps(history, tmp_path):
     assert [(c["number"], c["reconciled"]) for c in changes] == [(n, "yes") for n in range(1, 7)]
     people = [changes[1][name] for name in ("author", "requested_by", "approver", "ticket")]
     assert people == ["author", "responder", "approver", "GLOBEX-1"]
-    assert [c["exception"] for c in changes[2:]] == ["", "break_glass", "toggle_lifted", "break_glass"]
+    assert [c["exception"] for c in changes[2:]] == [
+        "",
+        "break_glass",
+        "toggle_lifted",
+        "break_glass",
+    ]
     assert rows_of(pack, "approvals")[1]["replay"]["newly_allowed"] == 1
     version = rows_of(pack, "policy_versions")[1]
     assert files_of(pack)[version["file"]].decode() == history.deploy.version.source
@@ -175,7 +183,14 @@ def test_a_runners_silences_are_stated(db, store, tmp_path, time_machine):
     ]
 
 
-def test_a_signed_review_is_held_as_it_was_signed(signed_review, tmp_path):
+def test_a_signed_review_is_held_as_it_was_signed(db, store, person, tmp_path):
+    admin = person("admin").actor
+    review = request_review(admin, **today())
+    count_due_reviews()
+    metric = next(iter(get_review(admin, review.pk).figures.metrics))
+    gate = {"control": "network", "change": "Fewer hosts", "bound": "at_most", "target": 0}
+    picked = pick_gate(admin, review.pk, metric=metric, **gate)
+    signed_review = sign_off(admin, review.pk, digest=digest_of(record_of(picked)))
     pack = exported(tmp_path)
     [row] = rows_of(pack, "reviews")
     assert files_of(pack)[f"reviews/{signed_review.pk}.json"].decode() == signed_review.frozen

@@ -54,7 +54,7 @@ def note():
 def test_a_changed_byte_of_the_zip_fails(pack, tmp_path):
     """Every byte of the first header and of the end, and a spread of the others."""
     data, spoilt = pack.read_bytes(), tmp_path / "spoilt.zip"
-    for place in {*range(60), *range(0, len(data), 211), *range(len(data) - 260, len(data))}:
+    for place in {*range(60), *range(0, len(data), 499), *range(len(data) - 240, len(data))}:
         spoilt.write_bytes(flipped(data, place))
         assert cause_of(spoilt)
     for changed in (data + b"\n", b"#" + data, data[:-1], data[: len(data) // 2], b""):

@@ -12,7 +12,7 @@ from ingest.seals.verify import verify_events
 from ingest.store.interface import Filter, StoreUnavailable, total
 from runbooks.alerts.actions import resolve
 from runbooks.alerts.models import Alert
-from runbooks.alerts.raising import report_finding
+from runbooks.alerts.raising import report
 from sandwatch.evidence.verify import verify_pack
 from tests.support.events import stored_event
 from tests.support.packs import exported, rows_of, run_sql, seal, today
@@ -104,7 +104,7 @@ def test_an_open_alert_keeps_its_evidence(store, after):
     now = timezone.now()
     seal(store, event("evidence", tool="shell"), event("other", tool="search"))
     about = {"signal": "deny_rate", "key": "k", "title": "Denials", "series": {"tool": "shell"}}
-    report_finding(Finding(severity="page", span=Span(now, now), count=1, **about))
+    report(Finding(severity="page", span=Span(now, now), count=1, **about))
     assert after(500) == {"evidence": "text"}
     resolve(SYSTEM, Alert.objects.get(key="k").pk, resolution="expected")
     assert after(1) == {}
