@@ -38,10 +38,6 @@ def add_channel(
     return channel, secret
 
 
-def add_webhook(actor: Actor, name: str, url: str) -> tuple[Channel, str]:
-    return add_channel(actor, name, "webhook", {"url": url})
-
-
 @transaction.atomic
 def change_channel(
     actor: Actor, name: str, routing: Routing, options: Config | None = None
