@@ -77,7 +77,9 @@ def test_a_bad_address_names_its_fault(signed_in, path):
 
 def test_alerts_and_rules_start_from_the_present_filter(signed_in):
     address = "/events?range=6h&not.tool=shell&q=needle"
-    page, query = unescape(signed_in("admin").get(address).text), address.partition("?")[2]
-    assert f'"/alerts/new?{query}"' in page
-    assert f'"/detectors/rules/new?{query}"' in page
+    client, query = signed_in("admin"), address.partition("?")[2]
+    for link in (f"/alerts/new?{query}", f"/detectors/rules/new?{query}"):
+        assert f'"{link}"' in unescape(client.get(address).text)
+        form = client.get(link)
+        assert (form.status_code, "needle" in form.text) == (200, True)
     assert "/new?" not in signed_in("viewer").get(address).text
