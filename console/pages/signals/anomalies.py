@@ -4,15 +4,13 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Q
-
 from console.pages.selections import Selection
 from ingest.detectors.findings import Span
-from runbooks.alerts.models import Alert
+from runbooks.alerts.models import FindingRecord
 from runbooks.alerts.queries import list_alerts
 from runbooks.detection.coverage import Coverage, coverage, stopped_since, unmeasured
 
-_MOST_ALERTS = 5
+_MOST = 5
 
 
 @dataclass(frozen=True)
@@ -25,7 +23,8 @@ class BlindSpot:
 
 @dataclass(frozen=True)
 class Anomalies:
-    alerts: list[Alert]
+    # Unresolved before resolved, then pages before tickets.
+    findings: list[FindingRecord]
     left_out: int
     # Why none of the signals is measured; empty if one is.
     unmeasured: str
@@ -36,26 +35,27 @@ class Anomalies:
 
 
 def anomalies_in(selection: Selection, *signals: str) -> Anomalies:
-    """Of the filters, only those on the fleet apply: an alert has no other field of events."""
+    """Of the filters, only those on the fleet apply: a finding has no other field of events."""
     period, fleets = selection.period, selection.equals.get("fleet")
     found = [
         each
         for each in coverage(selection.actor, Span(period.start, period.end))
         if each.signal in signals and (fleets is None or each.fleet in fleets)
     ]
-    overlapping = Q(
-        findings__signal__in=signals,
-        findings__first_seen_at__lt=period.end,
-        findings__last_seen_at__gte=period.start,
+    findings = FindingRecord.objects.filter(
+        alert__in=list_alerts(selection.actor),
+        signal__in=signals,
+        first_seen_at__lt=period.end,
+        last_seen_at__gte=period.start,
+        **selection.actor.scope.lookup(),
     )
-    alerts = list_alerts(selection.actor).filter(overlapping).distinct()
     if fleets is not None:
-        alerts = alerts.filter(fleet__in=["", *fleets])
-    shown = list(alerts[:_MOST_ALERTS])
+        findings = findings.filter(fleet__in=["", *fleets])
+    shown = list(findings.select_related("alert").order_by("-open", "severity", "-id")[:_MOST])
     causes = [unmeasured(found, signal) for signal in signals]
     return Anomalies(
-        alerts=shown,
-        left_out=alerts.count() - len(shown) if len(shown) == _MOST_ALERTS else 0,
+        findings=shown,
+        left_out=findings.count() - len(shown) if len(shown) == _MOST else 0,
         unmeasured=causes[0] if all(causes) else "",
         blind_spots=_blind_spots(found),
         learning=sorted({each.label for each in found if each.state == "learning"}),

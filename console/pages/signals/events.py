@@ -1,10 +1,12 @@
 """The list of events, with its histogram and facets, or as a live tail."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import timedelta
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
 
 from console.pages.access import page
 from console.pages.charts import History
@@ -20,6 +22,7 @@ from sandwatch.events import Redaction, StoredEvent
 from sandwatch.redaction import kind_label
 from trust.actors import Actor
 
+_TAIL_REACH = timedelta(hours=1)
 _UNLISTED = {"excerpt", "similarity"}
 _PROPERTIES = [name for name in StoredEvent.__struct_fields__ if name in set(FIELDS) - _UNLISTED]
 
@@ -62,16 +65,23 @@ class EventRow:
 def events(request: HttpRequest, actor: Actor) -> HttpResponse:
     def read(selection: Selection) -> dict[str, Any]:
         cursor = request.GET.get("cursor") or None
-        found = page_events(actor, selection.where, limit=PAGE_SIZE, cursor=cursor)
-        rows = [EventRow(event, selection) for event in found.events]
         if request.GET.get("tail") and selection.period.range and not cursor:
-            # Nothing is summed, so that it can be read this often at any volume.
-            return {"rows": rows, "is_tail": True, "refresh_seconds": 1}
+            return _tail(selection)
+        found = page_events(actor, selection.where, limit=PAGE_SIZE, cursor=cursor)
         return {
-            "rows": rows,
+            "rows": [EventRow(event, selection) for event in found.events],
             "next_cursor": found.next_cursor,
             "history": History(selection, marks_in(actor, selection.period)),
             "facets": facets_of(selection),
         }
 
     return filtered_page(request, actor, "pages/signals/events.html", read, own=["tail"])
+
+
+def _tail(selection: Selection) -> dict[str, Any]:
+    """Nothing is summed and little is searched, so that it can be read every second."""
+    period = selection.period
+    where = replace(selection.where, start=max(period.start, timezone.now() - _TAIL_REACH))
+    found = page_events(selection.actor, where, limit=PAGE_SIZE)
+    rows = [EventRow(event, selection) for event in found.events]
+    return {"rows": rows, "is_tail": True, "refresh_seconds": 1}

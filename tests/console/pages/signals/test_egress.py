@@ -72,10 +72,12 @@ def test_an_anomaly_shows_in_its_period_alone(signed_in, connect):
     connect("0xa9fea9fe", decision="deny")
     client = signed_in("viewer")
     reply = client.get("/egress")
-    assert {alert.signal for alert in reply.context["anomalies"].alerts} == {"egress"}
+    assert {each.signal for each in reply.context["anomalies"].findings} == {"egress"}
     assert "Cloud metadata" in reply.text
+    limited = signed_in("viewer", "of-acme", ["acme"])
+    assert limited.get("/egress").context["anomalies"].findings == []
     earlier = reply.context["selection"].previous.query
-    assert client.get(f"/egress?{earlier}").context["anomalies"].alerts == []
+    assert client.get(f"/egress?{earlier}").context["anomalies"].findings == []
 
 
 @pytest.mark.parametrize(

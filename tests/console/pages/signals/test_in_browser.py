@@ -13,8 +13,9 @@ from runbooks.folding import fold_events
 from sandwatch.events import Redaction
 from tests.console.pages.test_browser import MARKUP, faults
 from trust.actors import SYSTEM
+from trust.tokens.actions import create_token
 
-PAGES = ["/denies", "/egress", "/tools", "/secrets", "/events", "/events?tail=1", "/fleet"]
+PAGES = ["/denies", "/egress", "/tools", "/secrets", "/events", "/fleet"]
 PAGES += ["/fleet/enrol", f"/sessions?{urlencode({'session': MARKUP})}"]
 FINGERPRINT = "0123456789abcdef"
 
@@ -45,11 +46,13 @@ def test_empty_pages_are_accessible(browser):
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(390, "dark"), (1280, "light")])
-def test_full_pages_are_accessible_and_keep_markup_as_text(browser, hostile, width, scheme):
+def test_full_pages_are_accessible_and_keep_markup_as_text(browser, hostile, person, width, scheme):
+    person("viewer", tenants=[MARKUP])
+    create_token(SYSTEM, "shipper", "s-1", tenants=[MARKUP])
     browser.set_viewport_size({"width": width, "height": 720})
     browser.emulate_media(color_scheme=scheme)
     retire = f"/fleet/retire?{urlencode({'fleet': 'default', 'name': MARKUP})}"
-    others = [retire, f"/secrets/{FINGERPRINT}", "/denies?feed=egress/native", "/toggles"]
+    others = [retire, f"/secrets/{FINGERPRINT}", "/toggles", "/audit", "/people", "/tokens"]
     found = []
     for path in [*PAGES, *others]:
         found += faults(browser, path)
@@ -75,6 +78,7 @@ def test_the_tail_shows_what_arrives(browser, send):
     browser.goto("/events?tool=shell")
     with browser.expect_navigation():
         browser.keyboard.press("t")
+    assert faults(browser, browser.url) == []
     send(seconds=0, tool="search")
     send(seconds=0, tool="shell", excerpt="just in")
     expect(browser.locator(".event > summary")).to_contain_text(["just in"])
@@ -83,7 +87,9 @@ def test_the_tail_shows_what_arrives(browser, send):
 
 def test_another_zone_keeps_the_period_and_follows_the_person(browser):
     browser.goto("/denies?from=2026-03-02T10:00:00Z&to=2026-03-02T11:00:00Z&role=analyst")
+    browser.set_viewport_size({"width": 390, "height": 720})
     browser.locator("#period summary").click()
+    expect(browser.locator("#period form")).to_be_in_viewport(ratio=1)
     browser.get_by_label("Time zone").fill("Asia/Tokyo")
     with browser.expect_navigation():
         browser.get_by_role("button", name="Apply").click()
