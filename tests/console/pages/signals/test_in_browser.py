@@ -90,7 +90,7 @@ def test_another_zone_keeps_the_period_and_follows_the_person(browser):
     browser.set_viewport_size({"width": 390, "height": 720})
     browser.locator("#period summary").click()
     expect(browser.locator("#period form")).to_be_in_viewport(ratio=1)
-    browser.get_by_label("Time zone").fill("Asia/Tokyo")
+    browser.get_by_label("Time zone", exact=True).fill("Asia/Tokyo")
     with browser.expect_navigation():
         browser.get_by_role("button", name="Apply").click()
     with browser.expect_navigation():
