@@ -1,12 +1,13 @@
 """From detectors' findings to alerts."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 import msgspec
 from django.db import transaction
 from django.utils import timezone
 
-from ingest.detectors.findings import Finding
+from ingest.detectors.findings import Finding, Span
 from runbooks.alerts.models import FindingRecord
 from runbooks.alerts.raising import is_handled, report
 from runbooks.causes.assessment import Assessment, assess
@@ -18,7 +19,10 @@ _PENDING_AT_ONCE = 100
 
 
 def report_measured(finding: Finding) -> None:
-    report(finding, _assessment(finding))
+    assessment, now = _assessment(finding), timezone.now()
+    # Its last bucket may not be over yet.
+    span = Span(min(finding.span.start, now), min(finding.span.end, now))
+    report(replace(finding, span=span), assessment)
 
 
 def report_pending() -> None:

@@ -60,7 +60,7 @@ class RuleSerializer(serializers.Serializer[Any]):
     severity = serializers.ChoiceField(Severity.values, default="ticket")
 
 
-class PreviewSerializer(serializers.ModelSerializer[Preview]):
+class DetectorPreviewSerializer(serializers.ModelSerializer[Preview]):
     class Meta:
         model = Preview
         exclude = ("claimed_until",)
@@ -85,14 +85,14 @@ class DetectorViewSet(ActorViewSet[Any]):
         tuned = actions.tune_detector(self.actor, name, **validated(TuningSerializer, request.data))
         return Response(self._shown(tuned)[0])
 
-    @extend_schema(request=LimitsSerializer, responses={202: PreviewSerializer})
+    @extend_schema(request=LimitsSerializer, responses={202: DetectorPreviewSerializer})
     @action(detail=True, methods=["post"])
     def preview(self, request: Request, name: str) -> Response:
         """Replay 14 days with other thresholds. Read the preview until it has `finished_at`."""
         asked = actions.preview_detector(
             self.actor, name, **validated(LimitsSerializer, request.data)
         )
-        return Response(PreviewSerializer(asked).data, status=202)
+        return Response(DetectorPreviewSerializer(asked).data, status=202)
 
     def _shown(self, *found: queries.Tuned) -> Any:
         states = coverage(self.actor)
@@ -131,15 +131,15 @@ class RuleViewSet(ActorViewSet[Rule]):
 
 
 class PreviewViewSet(ActorViewSet[Preview]):
-    serializer_class = PreviewSerializer
+    serializer_class = DetectorPreviewSerializer
     queryset = Preview.objects.none()
 
-    @extend_schema(request=RuleSerializer, responses={202: PreviewSerializer})
+    @extend_schema(request=RuleSerializer, responses={202: DetectorPreviewSerializer})
     def create(self, request: Request) -> Response:
         """Replay 14 days through a rule that is not saved."""
         asked = actions.preview_rule(self.actor, **validated(RuleSerializer, request.data))
-        return Response(PreviewSerializer(asked).data, status=202)
+        return Response(DetectorPreviewSerializer(asked).data, status=202)
 
     def retrieve(self, request: Request, pk: str) -> Response:
         """How far a preview has come, and what it found."""
-        return Response(PreviewSerializer(queries.get_preview(self.actor, int(pk))).data)
+        return Response(DetectorPreviewSerializer(queries.get_preview(self.actor, int(pk))).data)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 import pytest
+from django.utils import timezone
 
 from ingest.detectors.registry import detectors
 from runbooks.alerts.actions import resolve
@@ -35,6 +36,12 @@ def test_a_spike_on_time_is_not_marked_late(live):
     live.deny()
     live.work()
     assert Alert.objects.get().late is False
+
+
+def test_an_alert_was_never_last_seen_in_the_future(live):
+    live.send(60, type="resource_limit")
+    live.work()
+    assert Alert.objects.get().last_seen_at <= timezone.now()
 
 
 def test_future_timestamps_do_not_move_the_window(live):
