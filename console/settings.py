@@ -82,7 +82,7 @@ HEARTBEAT_URL = environment.read("HEARTBEAT_URL", environment.http_url, "")
 # Evidence
 
 # Between the checkpoints that are sent to the channels which take them.
-CHECKPOINT_MINUTES = environment.read("CHECKPOINT_MINUTES", environment.count, "60")
+CHECKPOINT_MINUTES = environment.read("CHECKPOINT_MINUTES", environment.count, "1440")
 
 # Django
 

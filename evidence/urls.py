@@ -1,7 +1,7 @@
 from django.urls import path
 from rest_framework.routers import SimpleRouter
 
-from evidence.checkpoints.api import CheckpointView, RootKeyView
+from evidence.checkpoints.api import CheckpointView, IntegrityView, RootKeyView
 from evidence.controls.api import ControlViewSet
 from evidence.packs.api import ChangeList, PackViewSet
 from evidence.retention.api import HoldViewSet, RetentionView
@@ -16,6 +16,7 @@ router.register("reviews", ReviewViewSet, basename="api-review")
 
 urlpatterns = [
     path("audit/checkpoint", CheckpointView.as_view()),
+    path("audit/integrity", IntegrityView.as_view()),
     path("audit/root-key", RootKeyView.as_view()),
     path("changes", ChangeList.as_view()),
     path("retention", RetentionView.as_view()),

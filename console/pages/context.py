@@ -26,6 +26,7 @@ def every_page(request: HttpRequest) -> dict[str, Any]:
 def _rights(actor: Actor) -> dict[str, bool]:
     return {
         "respond": actor.may(Right.RESPOND),
+        "export": actor.may(Right.READ_AUDIT),
         "change_policy": actor.may(Right.CHANGE_POLICY) and actor.scope.covers(""),
         "administer": actor.may(Right.ADMINISTER) and actor.scope.covers(""),
     }

@@ -50,10 +50,12 @@ _GROUPS = {
     "Evidence": [
         Item("Reviews", "reviews", "calendar-check", "w"),
         Item("Controls", "controls", "clipboard-list", "c"),
+        Item("Packs", "packs", "archive", right=Right.READ_AUDIT),
         Item("Audit log", "audit", "scroll-text", "l", Right.READ_AUDIT),
     ],
     "Settings": [
         Item("Detectors", "detectors", "radar"),
+        Item("Retention", "retention", "clock", right=Right.READ_AUDIT),
         Item("People", "people", "users", right=Right.ADMINISTER),
         Item("Tokens", "tokens", "key-round", right=Right.ADMINISTER),
         Item("Channels", "channels", "send", right=Right.ADMINISTER),

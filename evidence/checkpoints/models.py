@@ -1,12 +1,21 @@
+from datetime import datetime, timedelta
+
+from django.conf import settings
 from django.db import models
+from django.utils import timezone
 
 
 class Dispatch(models.Model):
-    """The latest checkpoint that was sent out. One row, which is absent until the first."""
+    """The latest sending of a checkpoint. One row, made when the worker first runs."""
 
+    time = models.DateTimeField(default=timezone.now)
     size = models.BigIntegerField(default=0)
-    sent_at = models.DateTimeField(null=True, blank=True)
+    # How many took it.
     channels = models.PositiveIntegerField(default=0)
 
     def __str__(self) -> str:
         return f"checkpoint at {self.size}"
+
+    @property
+    def next_at(self) -> datetime:
+        return self.time + timedelta(minutes=settings.CHECKPOINT_MINUTES)

@@ -33,8 +33,8 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("time", models.DateTimeField(default=django.utils.timezone.now)),
                 ("size", models.BigIntegerField(default=0)),
-                ("sent_at", models.DateTimeField(blank=True, null=True)),
                 ("channels", models.PositiveIntegerField(default=0)),
             ],
         ),

@@ -20,12 +20,12 @@ def test_what_a_channel_receives_on_schedule_is_a_checkpoint_to_verify_with(db, 
         routing = Routing(topics=["checkpoints"])
         add_channel(SYSTEM, "archive", "webhook", {"url": receiver.url}, routing)
         received = []
-        for minutes in (0, 59, 2):
+        for minutes in (0, 1440, 1439, 2):
             time_machine.shift(timedelta(minutes=minutes))
             tasks.seal()
             deliver_due()
             received.append(len(receiver.calls))
-    assert received == [1, 1, 2]
+    assert received == [0, 1, 1, 2]
     kept = [open_checkpoint(body, keys.root_hash(), "It") for _, body in receiver.calls]
     assert [each.size for each in kept] == [verify_log(kept)] * 2
-    assert kept[1].time - kept[0].time > timedelta(hours=1)
+    assert kept[1].time - kept[0].time > timedelta(days=1)

@@ -77,7 +77,7 @@ def test_each_tenant_is_sealed_apart_and_a_late_arrival_gets_a_seal_too(store, t
     [
         (
             "UPDATE events SET decision = 'allow'",
-            "Event e1 .* has been changed since audit entry 1",
+            "Event e1 .* changed since audit entry 1",
         ),
         ("UPDATE events SET excerpt = 'pwd'", "Event e1 .* has been changed"),
         ("UPDATE events SET excerpt = '', salt = ''", "Event e1 .* has been changed"),

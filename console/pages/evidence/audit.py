@@ -9,11 +9,12 @@ from django.urls import reverse
 from console.pages.access import page
 from console.pages.evidence.audit_detection import DETECTION_SENTENCES, DETECTION_SUBJECTS
 from console.pages.evidence.audit_policy import POLICY_SENTENCES, POLICY_SUBJECTS
+from console.pages.evidence.audit_proofs import PROOF_SENTENCES, PROOF_SUBJECTS
 from console.pages.evidence.audit_reviews import REVIEW_SENTENCES, REVIEW_SUBJECTS
 from console.pages.paging import newest_first
 from trust.actors import Actor
 from trust.audit.models import AuditEntry
-from trust.audit.queries import audit_entries
+from trust.audit.queries import audit_entries, details_of
 
 # By the part of an action before its dot: a label and an icon.
 _SUBJECTS = {
@@ -28,6 +29,7 @@ _SUBJECTS = {
     "runner": ("Runners", "server"),
     **POLICY_SUBJECTS,
     **REVIEW_SUBJECTS,
+    **PROOF_SUBJECTS,
     **DETECTION_SUBJECTS,
 }
 # What follows the actor's name. `{}` is the target, and other fields are the entry's details.
@@ -85,9 +87,10 @@ _SENTENCES = {
     "user.signed_out": "signed out",
     **POLICY_SENTENCES,
     **REVIEW_SENTENCES,
+    **PROOF_SENTENCES,
     **DETECTION_SENTENCES,
 }
-_HAVE_PAGES = ("alert", "toggle", "deploy", "grant", "review")
+_HAVE_PAGES = ("alert", "pack", "toggle", "deploy", "grant", "review")
 
 
 @dataclass(frozen=True)
@@ -120,7 +123,7 @@ def line_of(entry: AuditEntry) -> Line:
     subject, _, verb = entry.action.partition(".")
     details = {
         name: ", ".join(map(str, value)) if isinstance(value, list) else str(value)
-        for name, value in entry.details.items()
+        for name, value in details_of(entry).items()
         if value not in (None, "")
     }
     before, named, after = _SENTENCES.get(entry.action, "").partition("{}")

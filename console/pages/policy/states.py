@@ -86,6 +86,15 @@ LOOKS = {
     "enforced": Look("Enforced", "good", "shield-check"),
     "unproven": Look("No recent evidence", "warning", "circle-dashed"),
     "unowned": Look("No owner", "warning", "circle-user"),
+    # Packs and holds
+    "queued": Look("Queued", "neutral", "hourglass"),
+    "running": Look("Running", "accent", "circle-dashed"),
+    "ready": Look("Ready", "good", "circle-check"),
+    "written": Look("Written", "neutral", "check"),
+    "agrees": Look("Agrees", "neutral", "check"),
+    "differs": Look("Differs", "danger", "triangle-alert"),
+    "held": Look("In force", "accent", "lock"),
+    "released": Look("Released", "neutral", "circle-minus"),
     # Runners
     "live": Look("Live", "good", "activity"),
     "departed": Look("Departed", "neutral", "circle-minus"),
