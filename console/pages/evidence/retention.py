@@ -14,7 +14,7 @@ from evidence.retention.queries import get_retention, list_holds
 from trust.actors import Actor
 
 _KINDS = {
-    "excerpts": ("Excerpts", "Each event’s free text: its excerpt and attributes"),
+    "excerpts": ("Excerpts", "The free text of events: excerpts and attributes"),
     "events": ("Events", "All else about each event"),
     "rollups": ("Rollups", "The counts behind charts and reviews"),
     "audit": ("Audit log", "Entries, and the events that approvals and grants cite"),
