@@ -10,6 +10,7 @@ from fleet.toggles.progress import Rollout
 from ingest.detectors.findings import Span, filter_of
 from ingest.queries import page_events
 from ingest.store.interface import Filter
+from ingest.store.rows import FIELDS
 from runbooks.alerts.evidence import at_fault, trouble_span, without_toggle_denials
 from runbooks.alerts.models import FindingRecord
 from runbooks.alerts.responses import Responses
@@ -81,7 +82,8 @@ def _standing(actor: Actor, responses: Responses, how: str) -> Effect:
 def _goes_on(actor: Actor, finding: FindingRecord, since: datetime) -> bool:
     if finding.last_seen_at <= since or finding.recovered_at:
         return False
-    if not finding.adds:
-        return True
-    where = filter_of(at_fault(finding), Span(since, trouble_span(finding).end))
+    # A window's span is known only to the minute, and refused attempts lengthen a sighting's.
+    culprit = {name: value for name, value in finding.culprit.items() if name in FIELDS}
+    series = {**({} if finding.adds else culprit), **at_fault(finding)}
+    where = filter_of(series, Span(since, trouble_span(finding).end))
     return bool(page_events(actor, without_toggle_denials(where), limit=1).events)

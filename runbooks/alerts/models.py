@@ -1,3 +1,5 @@
+from datetime import datetime
+
 from django.db import models
 from django.utils import timezone
 
@@ -43,6 +45,11 @@ class Described(models.Model):
     @property
     def signal_label(self) -> str:
         return SIGNALS.get(self.signal, self.signal)
+
+    @property
+    def seen_until(self) -> datetime:
+        """A span may run to the end of a minute that is still going on."""
+        return min(self.last_seen_at, timezone.now())
 
     @property
     def span(self) -> Span:

@@ -59,7 +59,7 @@ def _summary(responses: Responses) -> Iterator[str]:
     answers = [toggle.created_at for toggle, _ in responses.toggles]
     answers += [responses.rollback[0].requested_at] if responses.rollback else []
     for label, time, otherwise in (
-        ("Last seen", alert.last_seen_at, ""),
+        ("Last seen", min(alert.last_seen_at, alert.resolved_at or alert.last_seen_at), ""),
         ("Opened", alert.opened_at, ""),
         ("Acknowledged", alert.acknowledged_at, "never"),
         ("First toggle or rollback", min(answers, default=None), "none"),

@@ -1,6 +1,8 @@
 """One alert: the whole trail, from what happened to whether the response helped."""
 
 from contextlib import suppress
+from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -19,7 +21,7 @@ from console.pages.signals.secrets_credential import leak_details
 from runbooks.alerts.effects import effect_of
 from runbooks.alerts.queries import UNRESOLVED, get_alert, list_alerts
 from runbooks.alerts.responses import responses_to
-from runbooks.alerts.timeline import timeline_of
+from runbooks.alerts.timeline import Happening, timeline_of
 from runbooks.leaks.findings import SIGNAL as SECRET_LEAK
 from runbooks.silences.actions import SILENCEABLE
 from trust.actors import Actor
@@ -39,7 +41,7 @@ def alert(request: HttpRequest, actor: Actor, alert_id: int) -> HttpResponse:
         "finding": next((each for each in findings if each.pk == wanted), findings[0]),
         "toggles": responses.in_force or responses.toggles[:1],
         "effect": effect_of(actor, responses),
-        "timeline": timeline_of(responses),
+        "timeline": _folded(timeline_of(responses)),
         "others": list_alerts(actor, status=UNRESOLVED).exclude(pk=alert.pk)[:_MERGE_CHOICES],
         "is_silenceable": alert.signal in SILENCEABLE,
         "refresh_seconds": 10 if alert.resolved_at else 2,
@@ -63,3 +65,14 @@ def alert(request: HttpRequest, actor: Actor, alert_id: int) -> HttpResponse:
         context |= evidence_of(actor, alert, context["finding"], context.get("period"))
         context["feed"] = feed_of(actor)
     return render(request, "pages/alerts/alert.html", context)
+
+
+def _folded(timeline: list[Happening]) -> list[Happening]:
+    """Findings join by the dozen, and have a list of their own."""
+    folded = []
+    for kind, group in groupby(timeline, lambda happening: happening.kind):
+        first, *rest = group
+        if kind == "joined" and rest:
+            first, rest = replace(first, text=f"{first.text} (and {len(rest)} more)"), []
+        folded += [first, *rest]
+    return folded
