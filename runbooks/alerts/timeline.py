@@ -25,20 +25,20 @@ def timeline_of(responses: Responses) -> list[Happening]:
         timeline.append(Happening(toggle.created_at, toggle.created_by, "set", str(toggle)))
         if toggle.lifted_at:
             timeline.append(Happening(toggle.lifted_at, toggle.lifted_by, "lifted", str(toggle)))
-        timeline += _answers(rollout, f"the lift of “{toggle}”" if toggle.lifted else f"“{toggle}”")
+        timeline += _answers(rollout, f"The lift of “{toggle}”" if toggle.lifted else str(toggle))
     for deploy in responses.deploys:
         text = f"{deploy.version or 'No bundle'}: {deploy.summary}"
         time = deploy.applied_at or deploy.requested_at
         timeline.append(Happening(time, deploy.requested_by, "applied", text))
     if responses.rollback:
-        timeline += _answers(responses.rollback[1], "the rollback")
+        timeline += _answers(responses.rollback[1], "The rollback")
     return sorted(timeline, key=lambda happening: happening.time)
 
 
 def _answers(rollout: Rollout, what: str) -> Iterator[Happening]:
     """One line for all the runners that answered alike, at the time of the last."""
-    for state, verb in (("confirmed", "confirmed"), ("failed", "failed to apply")):
+    for state in ("confirmed", "failed"):
         answered = [runner for runner in rollout.runners if runner.state == state]
         if times := [runner.when for runner in answered if runner.when]:
             who = f"{len(answered):,} of {rollout.total:,} runner{'s' * (rollout.total > 1)}"
-            yield Happening(max(times), SYSTEM.label, state, f"{who} {verb} {what}")
+            yield Happening(max(times), SYSTEM.label, state, f"{what}, on {who}")

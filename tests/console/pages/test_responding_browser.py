@@ -68,7 +68,7 @@ def test_the_keyboard_alone_leads_from_the_link_to_a_rollback_and_a_verdict(brow
     press(browser, "r\n")
     alert = Alert.objects.get()
     assert (alert.resolution, alert.steps.get().note) == ("true_incident", "Too tight")
-    expect(browser.locator("#timeline")).to_contain_text("1 of 1 runner confirmed the rollback")
+    expect(browser.locator("#timeline")).to_contain_text("The rollback, on 1 of 1 runner")
     assert browser.errors == []
 
 
