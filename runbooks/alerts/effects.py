@@ -76,6 +76,10 @@ def _standing(actor: Actor, responses: Responses, how: str) -> Effect:
         return Effect("recovered", f"The signal returned to normal {how}, and events still arrive.")
     if all(finding.adds for finding in responses.findings):
         return Effect("stopped", f"No more of it got through {how}, and events still arrive.")
+    if (leading := responses.findings[0]).recovered_at:
+        rest = sum(not (each.adds or each.recovered_at) for each in responses.findings)
+        others = f"{rest} other finding{' is' if rest == 1 else 's are'}"
+        return Effect("too_early", f"{leading.signal_label} is normal again, but {others} not yet.")
     return Effect("too_early", "The signal has not yet been measured as normal.")
 
 

@@ -25,10 +25,11 @@ def findings_of(alert: Alert) -> list[FindingRecord]:
     return findings or [FindingRecord(**own)]
 
 
-def surroundings(alert: Alert) -> Span:
+def surroundings(alert: Alert, finding: FindingRecord) -> Span:
     """From a little before the trouble to now or, if it is resolved, to a little after that."""
     end = min(timezone.now(), (alert.resolved_at or timezone.now()) + _CONTEXT)
-    return Span(alert.first_seen_at - _CONTEXT, max(end, alert.last_seen_at + MICROSECOND))
+    start = min(alert.first_seen_at, finding.first_seen_at) - _CONTEXT
+    return Span(start, max(end, finding.last_seen_at + MICROSECOND))
 
 
 def measured(finding: FindingRecord) -> Series:

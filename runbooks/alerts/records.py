@@ -70,8 +70,10 @@ def follow_record(alert: Alert, record: FindingRecord) -> None:
         _widen(alert, record.tenant, record.severity)
     elif outranks:
         alert.severity = Severity.PAGE
-    alert.first_seen_at = min(alert.first_seen_at, record.first_seen_at)
-    alert.last_seen_at = max(alert.last_seen_at, record.last_seen_at)
+    # A ticket beside a page is supporting evidence, and often spans a whole window.
+    if leads or record.severity == alert.severity:
+        alert.first_seen_at = min(alert.first_seen_at, record.first_seen_at)
+        alert.last_seen_at = max(alert.last_seen_at, record.last_seen_at)
 
 
 def new_alert(record: FindingRecord) -> Alert:

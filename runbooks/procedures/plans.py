@@ -79,7 +79,7 @@ def _prepared(
         return replace(planned, obstacle=f"This alert names no single {' or '.join(missing)}.")
     terms = {name: [filled(text, values) for text in texts] for name, texts in step.terms.items()}
     if step.kind == "check":
-        span = surroundings(alert)
+        span = surroundings(alert, finding)
         start = min(span.start, alert.first_seen_at - timedelta(hours=step.hours_before))
         fleet = {"fleet": [finding.fleet]} if finding.fleet else {}
         series = fleet | terms if terms else finding.series

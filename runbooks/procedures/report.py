@@ -17,7 +17,9 @@ from trust.errors import Conflict, Unavailable
 from trust.formats import duration, visible
 
 # What could begin markup, or a link or a mention in the places where reports get pasted.
-_SPECIAL = re.compile(r"[\\`*\[\]<>|&~#!@$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.I)
+_SPECIAL = re.compile(
+    r"[\\`*\[\]<>|&~#!$]|(?<![a-z0-9])@|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.I
+)
 _MOST_NAMED = 5
 _QUESTIONS = {
     "Root cause": "Why could this happen, beyond the change or the caller that set it off?",

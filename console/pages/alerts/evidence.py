@@ -32,7 +32,7 @@ class Split:
 def evidence_of(
     actor: Actor, alert: Alert, finding: FindingRecord, period: Period | None
 ) -> dict[str, Any]:
-    around = evidence.surroundings(alert)
+    around = evidence.surroundings(alert, finding)
     period = period or Period.covering(around.start, around.end)
     measured = replace(Selection.of(actor, evidence.measured(finding), around), period=period)
     history = History(measured, marks_in(actor, period))

@@ -245,3 +245,9 @@ def test_the_api_does_all_that_the_queue_does(api, store):
     silence = {"signal": "egress", "reason": "Migration", "expires_at": start + 2 * HOUR}
     number = post("/api/v1/silences", silence).json()["id"]
     assert post(f"/api/v1/silences/{number}/end").json()["in_force"] is False
+
+
+def test_a_ticket_that_joins_does_not_move_the_start_of_a_page():
+    page, earlier = of_session(), timezone.now() - timedelta(minutes=5)
+    joined = of_session(severity="ticket", span=Span(earlier, timezone.now()))
+    assert (joined, joined.first_seen_at) == (page, page.first_seen_at)
