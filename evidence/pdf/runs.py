@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from evidence.pdf.fonts import Font, font_with, text_font
 from trust.formats import visible
@@ -48,9 +48,8 @@ def runs_of(line: str, bold: bool) -> list[Run]:
             text = line[part.start() : part.end()]
             if part[0][0] == "D":
                 runs += _by_script(text, bold)
-                continue
-            fonts = groupby(text, lambda each: font_with(each, bold) or text_font(bold))
-            runs += reversed([Run("".join(same), font, True, True) for font, same in fonts])
+            else:
+                runs += reversed(_right_to_left(text, bold))
         done = phrase.end()
     return runs + _by_script(line[done:], bold)
 
@@ -61,6 +60,13 @@ def _directions(line: str) -> str:
         kind = unicodedata.bidirectional(each)
         letters.append(letters[-1] if kind == "NSM" else _DIRECTIONS.get(kind, "N"))
     return "".join(letters[1:])
+
+
+def _right_to_left(text: str, bold: bool) -> list[Run]:
+    """Shaped apart, since Arabic in a run of Hebrew would not be joined. Spaces split no run."""
+    scripts = accumulate(map(_script, text), lambda last, script: script or last)
+    groups = groupby(text, lambda each: (font_with(each, bold) or text_font(bold), next(scripts)))
+    return [Run("".join(same), font, right_to_left=True, shaped=True) for (font, _), same in groups]
 
 
 def _by_script(text: str, bold: bool) -> list[Run]:

@@ -23,7 +23,7 @@ def controls(request: HttpRequest, actor: Actor) -> HttpResponse:
             messages.success(request, f"Saved the control {boundary.label}.")
             return redirect(f"{request.path}#{key}")
     register, gates = list_controls(actor), latest_gates(actor)
-    states = [each.evidence.state for each in register]
+    states = [each.evidence.state.value for each in register]
     context = {
         "attempt": attempt,
         "controls": [(each, gates.get(each.key)) for each in register],

@@ -30,6 +30,13 @@ def test_a_right_to_left_phrase_is_turned_round_but_not_its_sentence():
     assert [run.text for run in runs] == ["by ", " מכירות", "12", "צוות ", ": 5 calls"]
 
 
+def test_arabic_after_hebrew_is_shaped_by_its_own_rules():
+    assert [run.text for run in runs_of("צוות, قسم المبيعات", bold=False)] == [
+        "قسم المبيعات",
+        "צוות, ",
+    ]
+
+
 def test_markup_stays_text_everywhere():
     hostile = '<a href="x">&amp;</a><img src="y"/>) Tj'
     document = Document(hostile[:12], subtitle=hostile, footer=hostile)
