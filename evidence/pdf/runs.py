@@ -63,10 +63,14 @@ def _directions(line: str) -> str:
 
 
 def _right_to_left(text: str, bold: bool) -> list[Run]:
-    """Shaped apart, since Arabic in a run of Hebrew would not be joined. Spaces split no run."""
-    scripts = accumulate(map(_script, text), lambda last, script: script or last)
+    """Shaped apart, since Arabic in a run of Hebrew would not be joined."""
+    scripts = accumulate(map(_script, text), _latest_script)
     groups = groupby(text, lambda each: (font_with(each, bold) or text_font(bold), next(scripts)))
     return [Run("".join(same), font, right_to_left=True, shaped=True) for (font, _), same in groups]
+
+
+def _latest_script(last: str, script: str) -> str:
+    return script or last
 
 
 def _by_script(text: str, bold: bool) -> list[Run]:

@@ -27,7 +27,7 @@ def test_what_is_invisible_or_in_no_font_is_spelt_out():
 
 def test_a_right_to_left_phrase_is_turned_round_but_not_its_sentence():
     runs = runs_of("by צוות 12 מכירות: 5 calls", bold=False)
-    assert [run.text for run in runs] == ["by ", " מכירות", "12", "צוות ", ": 5 calls"]
+    assert [run.text for run in runs] == ["by ", "מכירות", " ", "12", "צוות ", ": 5 calls"]
 
 
 def test_arabic_after_hebrew_is_shaped_by_its_own_rules():
