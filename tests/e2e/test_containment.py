@@ -37,9 +37,10 @@ def test_one_click_on_the_alert_stops_the_tool_on_every_runner(page, install):
         expect(page.get_by_text("3 of 3 runners confirmed")).to_be_visible()
         expect(page.locator(".rollout li[data-state=confirmed]")).to_have_count(3)
 
-        assert [runner.check("shell", role="engineer").reason for runner in runners] == [
-            "tool_disabled"
-        ] * 3
+        # The toggle is held to the one tenant at fault.
+        for tenant, reason in (("acme", "tool_disabled"), ("globex", "")):
+            verdicts = [each.check("shell", tenant=tenant, role="engineer") for each in runners]
+            assert [verdict.reason for verdict in verdicts] == [reason] * 3
         assert all(runner.check("search").allowed for runner in runners)
     page.goto(f"{install.url}/audit")
     expect(page.get_by_text("on-call set the toggle Disable shell")).to_be_visible()

@@ -37,7 +37,7 @@ def alerts(both: Comparison) -> Section:
                     Value("seconds", each[alert.pk]) if alert.pk in each else "Not done"
                     for each in waits
                 ),
-                alert.get_resolution_display() or "Unresolved",
+                _outcome(alert),
             ],
             alert.path,
         )
@@ -60,6 +60,12 @@ def alerts(both: Comparison) -> Section:
         charts=[both.chart(opened.label, _opened)],
         tables=[table("alerts", "Each alert, pages first", columns, rows, "")],
     )
+
+
+def _outcome(alert: Alert) -> str:
+    resolution = alert.get_resolution_display() or "Unresolved"
+    escalation = alert.get_escalation_display().lower()
+    return f"{resolution}; escalated because {escalation}" if escalation else resolution
 
 
 def _opened(frame: Frame) -> Value:

@@ -133,7 +133,7 @@ def test_an_unknown_action_or_one_without_its_details_still_reads(signed_in, act
 @pytest.mark.parametrize(
     ("path", "queries"),
     [
-        ("/", 22),
+        ("/", 28),
         ("/alerts", 6),
         ("/audit", 5),
         ("/denies", 12),

@@ -8,13 +8,14 @@ from fleet.reviews.actions import review_exception
 from fleet.reviews.models import ExceptionRecord
 from fleet.toggles.actions import lift_toggle, set_toggle
 from ingest.detectors.findings import Finding, Span
-from runbooks.alerts.actions import acknowledge, resolve
+from runbooks.alerts.actions import acknowledge, escalate, resolve
 from runbooks.alerts.models import Alert
 from runbooks.alerts.raising import report
 from runbooks.detection.running import run_detectors
 from runbooks.folding import fold_events
 from runbooks.silences.actions import start_silence
 from runbooks.tuning.actions import tune_detector
+from tests.support.alerts import raised
 from tests.support.leaks import OUTBOUND, leaky_event
 from tests.support.policy import APPROVER, RESPONDER, deployed, saved
 from tests.support.reviews import counted, rows_of
@@ -227,3 +228,12 @@ def test_a_tenants_review_holds_nothing_of_another(send, store, time_machine):
     own = counted(tenant="acme")
     assert "globex" not in own.figures_json
     assert [said(own, key) for key in ("denied", "toggles", "unrotated")] == ["2", "1", "1"]
+
+
+def test_an_alert_is_listed_with_the_reasons_that_people_gave(db, store, time_machine):
+    alert = raised()
+    escalate(RESPONDER, alert.pk, reason="not_contained")
+    resolve(RESPONDER, alert.pk, resolution="true_incident")
+    time_machine.move_to(timezone.now() + MINUTE)
+    [row] = rows_of(counted(), "alerts")
+    assert row[-1] == "True incident; escalated because containment did not work"
