@@ -17,7 +17,12 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from random import Random
 
+from console.commands.install import opened_install
+from console.folders import data_dir
+from ingest.store.rows import new_salt, to_row
+from ingest.store.sqlite import SqliteEngine
 from sandwatch.events import StoredEvent
+from sandwatch.evidence.seals import Record
 
 MAX_RATIO = 1.5
 
@@ -27,19 +32,19 @@ _SANDWATCH = str(Path(sys.executable).with_name("sandwatch"))
 
 
 def fill(count: int, start: datetime) -> None:
-    from console.commands.install import opened_install
-
+    """Straight into the table, with no rollups, which takes a fraction of ingest's time."""
     with opened_install():
-        from ingest.folding import fold_pending
-        from ingest.seals.sealing import seal_pending
-        from ingest.storage import event_store
+        from ingest.seals.sealing import note_leaves, seal_pending
 
-        rng = Random(0)
+        engine, rng = SqliteEngine(data_dir() / "events.sqlite3"), Random(0)
         for first in range(0, count, _BATCH):
             numbers = range(first, min(first + _BATCH, count))
-            event_store().write([_event(n, start + _WEEK * n / count, rng) for n in numbers])
-            while fold_pending([]):
-                pass
+            records = [
+                Record(_event(n, start + _WEEK * (n / count), rng), new_salt()) for n in numbers
+            ]
+            with engine.writing() as db:
+                db.insert_events([to_row(each.event, each.salt) for each in records], 0)
+            note_leaves((each.event.tenant, each.leaf()) for each in records)
         seal_pending()
 
 

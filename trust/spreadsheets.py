@@ -2,6 +2,7 @@
 
 import csv
 import io
+import string
 import unicodedata
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
@@ -12,17 +13,24 @@ import msgspec
 BYTE_ORDER_MARK = "\ufeff".encode()
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
+# Nearly every cell begins so, and needs no further look.
+_PLAIN_STARTS = frozenset(["", *string.ascii_letters, *string.digits])
 
 
 def csv_rows(rows: Iterable[Sequence[object]]) -> bytes:
     """Every text is quoted, since some locales would otherwise split it at a semicolon."""
     text = io.StringIO()
-    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_cell, row) for row in rows)
+    cells = (
+        [v if type(v) is str and v[:1] in _PLAIN_STARTS else _cell(v) for v in row] for row in rows
+    )
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(cells)
     return text.getvalue().encode(errors="replace")
 
 
 def _cell(value: object) -> object:
     match value:
+        case None:
+            return None
         case str():
             return f"'{value}" if _could_run(value) else value
         case bool():
