@@ -3,9 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+
+from django.utils import timezone
 
 from evidence.packs.frameworks import Pointer, pointers
 from evidence.packs.gaps import Gap, gaps
@@ -30,7 +33,7 @@ Report = Callable[[str, float], None]
 
 README = Path(__file__).with_name("README.md")
 
-# Under a flood there is always more to fold. What is left is stated as a gap.
+# A backlog can be too long to wait for. What is left of it is stated as a gap.
 _MOST_FOLDS = 60
 
 
@@ -49,9 +52,9 @@ class _Progress:
 
 def assemble(pack: Pack, path: Path, report: Report) -> dict[str, int]:
     """Write the pack to `path`, and count its gaps by kind."""
-    progress = _Progress(report)
-    _catch_up(progress)
-    chosen = Selection(pack)
+    progress, began = _Progress(report), timezone.now()
+    _catch_up(progress, began)
+    chosen = Selection(pack, began)
     progress.rows += current_checkpoint()[0].size
     if pack.events:
         progress.rows += total(event_store().aggregate(*chosen.events())).events
@@ -94,10 +97,12 @@ def assemble(pack: Pack, path: Path, report: Report) -> dict[str, int]:
     return gap_counts
 
 
-def _catch_up(progress: _Progress) -> None:
+def _catch_up(progress: _Progress, began: datetime) -> None:
     for _ in range(_MOST_FOLDS):
         progress.enter("Sealing the latest events")
-        if not fold_events():
+        fold_events()
+        oldest = (event for batch in event_store().pending_batches(1) for event in batch.events)
+        if all(event.received_at >= began for event in oldest):
             break
     seal_pending()
 

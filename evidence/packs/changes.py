@@ -7,7 +7,7 @@ from typing import Any, Literal
 from django.db.models import Q
 from msgspec import Struct
 
-from evidence.packs.queries import scope_of, tenant_for
+from evidence.packs.queries import foreign_fleets, scope_of, tenant_for
 from evidence.packs.reconciling import Changed, Ledger, reference_of
 from fleet.deploys.models import Deploy
 from fleet.grants.models import Grant
@@ -15,6 +15,7 @@ from fleet.reviews.models import ExceptionRecord
 from fleet.toggles.models import Toggle
 from trust.actors import Actor
 from trust.audit.expiry import expired_before
+from trust.audit.queries import details_of
 
 # In place of what people wrote about the whole install, which may speak of any tenant.
 WITHHELD = "(withheld)"
@@ -93,7 +94,8 @@ def _rows(start: datetime, end: datetime, tenant: str) -> Iterator[Changed]:
 
     own = scope_of(tenant).lookup()
     related = ("version", "approval", "exception")
-    yield from Deploy.objects.filter(within("deploy")).select_related(*related)
+    deploys = Deploy.objects.filter(within("deploy")).exclude(fleet__in=foreign_fleets(tenant))
+    yield from deploys.select_related(*related)
     yield from Toggle.objects.filter(within("toggle"), **own)
     yield from Grant.objects.filter(within("grant"), **own).select_related("exception")
 
@@ -130,9 +132,12 @@ def _described(row: Changed, ledger: Ledger, *, withhold: bool) -> Change:
 def _only_logged(
     ledger: Ledger, start: datetime, end: datetime, tenant: str, listed: set[str]
 ) -> Iterator[Change]:
+    foreign = foreign_fleets(tenant)
     for reference, entries in ledger.entries.items():
         kind, first = reference.partition("-")[0], entries[0]
-        is_theirs = kind == "deploy" or scope_of(tenant).covers(first.tenant)
+        is_theirs = scope_of(tenant).covers(first.tenant)
+        if kind == "deploy":
+            is_theirs = details_of(first).get("fleet") not in foreign
         if kind in KINDS and is_theirs and reference not in listed and start <= first.time < end:
             number = reference.partition("-")[2]
             row = KINDS[kind].objects.filter(pk=number).first() if number.isdecimal() else None

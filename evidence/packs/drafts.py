@@ -1,7 +1,7 @@
 """From what someone asks for to what the pack is about."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, time, timedelta
 
 from django.utils import timezone
 
@@ -63,7 +63,9 @@ def checked_period(start: datetime | None, end: datetime | None) -> tuple[dateti
 
 def _period(start: datetime | None, end: datetime | None) -> Pack:
     start, end = checked_period(start, end)
-    title = f"{start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M} UTC".replace(" 00:00", "")
+    title = f"{start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M} UTC"
+    if start.time() == end.time() == time():
+        title = f"{start:%Y-%m-%d} through {end - _SECOND:%Y-%m-%d}, UTC"
     return Pack(kind=Pack.Kind.PERIOD, title=title, start=start, end=end)
 
 

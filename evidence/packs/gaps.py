@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
 import msgspec
-from django.utils import timezone
 from msgspec import Struct
 
 from evidence.packs.selection import Selection
@@ -64,7 +63,7 @@ def _faults(chosen: Selection, events: Counter[str], roles: Sequence[Holding]) -
         if change.reconciled == "no":
             yield Gap("unreconciled", change.reference, f"{'; '.join(change.differences)}.")
     if count := events["unsealed"]:
-        detail = "No seal covers them: they arrived during the export, or were tampered with."
+        detail = "Left out, as no seal covers them: they were still arriving, or tampered with."
         yield Gap("unsealed_events", "events", detail, count=count)
 
 
@@ -124,7 +123,7 @@ def _lost(chosen: Selection, heard: set[Key]) -> Iterator[Gap]:
 
 
 def _left_out(chosen: Selection) -> Iterator[Gap]:
-    if chosen.end > (now := timezone.now()):
+    if chosen.end > (now := chosen.began):
         yield Gap("left_out", "period", "It had not ended when the pack was made.", now, chosen.end)
     if not chosen.pack.events:
         yield Gap("left_out", "events", "They were not asked for.")

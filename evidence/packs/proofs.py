@@ -31,7 +31,7 @@ _CHANGED = "Expiry or a rescan changed these events during the export; try again
 
 
 def write_events(writer: Writer, chosen: Selection, tick: Tick) -> Counter[str]:
-    """Count the events that are `unsealed`, that are `missing` and that are `textless`."""
+    """Only sealed events are written. Count those that are `unsealed`, and those `missing`."""
     scope, where = chosen.events()
     start, end = time_range(where)
     near = Seal.objects.filter(first__lt=end, last__gte=start, **scope.lookup())
@@ -42,10 +42,10 @@ def write_events(writer: Writer, chosen: Selection, tick: Tick) -> Counter[str]:
     def events() -> Iterator[StoredEvent]:
         found = matches(event_store().scan(scope, where), leaves_in_order(near))
         for number, (leaf, record, seal) in enumerate(found, 1):
-            if record:
+            if record and seal is None:
+                counts["unsealed"] += record.event.received_at < chosen.began
+            elif record:
                 used.add(seal)
-                counts["unsealed"] += seal is None
-                counts["textless"] += bool(record.text_hash)
                 proofs.add(_encode(EventProof(record.salt, record.text_hash)) + b"\n")
                 yield record.event
             elif chosen.is_period and start <= leaf.time < end:

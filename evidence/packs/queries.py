@@ -1,6 +1,7 @@
 from django.db.models import QuerySet
 
 from evidence.packs.models import Pack
+from fleet.runners.queries import runners_serving
 from trust.actors import Actor, Right
 from trust.errors import Invalid, NotFound
 from trust.scope import EVERYTHING, Scope
@@ -31,3 +32,11 @@ def tenant_for(actor: Actor, tenant: str) -> str:
 
 def scope_of(tenant: str) -> Scope:
     return Scope.of([tenant]) if tenant else EVERYTHING
+
+
+def foreign_fleets(tenant: str) -> set[str]:
+    """Those whose runners all serve others. Even their names are not the tenant's to know."""
+    if not tenant:
+        return set()
+    known, own = ({r.fleet for r in runners_serving(scope_of(name))} for name in ("", tenant))
+    return known - own

@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 
 from evidence.packs.changes import WITHHELD, Change, list_changes
 from evidence.packs.models import Pack
-from evidence.packs.queries import scope_of
+from evidence.packs.queries import foreign_fleets, scope_of
 from fleet.bundles.models import Version
 from fleet.deploys.models import Deploy
 from fleet.grants.models import Grant
@@ -23,7 +23,9 @@ _EVER = (datetime(1970, 1, 1, tzinfo=UTC), datetime(2200, 1, 1, tzinfo=UTC))
 
 
 class Selection:
-    def __init__(self, pack: Pack) -> None:
+    def __init__(self, pack: Pack, began: datetime) -> None:
+        """Events that arrive after the export `began` are no part of it."""
+        self.began = began
         self.pack, self.start, self.end, self.tenant = pack, pack.start, pack.end, pack.tenant
         self.scope = scope_of(pack.tenant)
         self.reader = Actor("user", pack.requested_by, self.scope, frozenset([Role.AUDITOR]))
@@ -45,7 +47,7 @@ class Selection:
         used = Q(pk__in=self.deploys.values("version")) | Q(
             pk__in=self.deploys.values("base_version")
         )
-        written = self.during("created_at") if self.is_period else Q(pk__in=[])
+        written = self.during("created_at") if self.is_period and not self.tenant else Q(pk=0)
         self.versions = Version.objects.filter(used | written).order_by("id")
 
     def during(self, column: str) -> Q:
@@ -111,7 +113,8 @@ class Selection:
             earlier = Deploy.objects.filter(applied_at__lt=self.start).order_by("revision")
             wanted |= Q(pk__in=dict(earlier.values_list("fleet", "pk")).values())
         related = ("version", "base_version", "approval")
-        return Deploy.objects.filter(wanted).select_related(*related).order_by("id")
+        deploys = Deploy.objects.filter(wanted).exclude(fleet__in=foreign_fleets(self.tenant))
+        return deploys.select_related(*related).order_by("id")
 
     def _ids(self, kind: str) -> Q:
         return Q(pk__in=_numbers(kind, (change.reference for change in self.changes)))

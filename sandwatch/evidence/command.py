@@ -46,16 +46,12 @@ def _report(found: Verified, key: Path | None) -> Iterator[str]:
     yield f"              {hidden} of the period's are withheld or expired"
     if subject.events != "none":
         whole = "no sealed one is missing" if subject.events == "all" else "they are a selection"
-        yield f"  Events      {found.events['sealed']:,} match their seals; {whole}"
+        yield f"  Events      {found.events:,} match their seals; {whole}"
     for each in found.checkpoints:
         yield f"  Checkpoint  of {each.time:%Y-%m-%d %H:%M} UTC holds, up to entry {each.size:,}"
     gaps = ", ".join(f"{kind} ({count:,})" for kind, count in manifest.gaps.items())
     yield f"  Gaps        {gaps or 'none stated'}"
     yield f"  Root key    {found.root_hash}" + (f", as in {key}" if key else "")
-    if count := found.events["unsealed"]:
-        yield ""
-        yield f"Warning: no seal covers {count:,} of the events. They arrived during the export,"
-        yield "or were added or changed in the database; `sandwatch audit verify` tells which."
     if not key and not found.checkpoints:
         yield ""
         yield "Warning: the key came only from the pack itself, so anyone could have made it."

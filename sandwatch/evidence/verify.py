@@ -1,7 +1,6 @@
 """Checks an evidence pack with no server, database or network."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -25,8 +24,7 @@ class Verified:
     root_hash: str
     checkpoints: list[CheckpointBody]
     log: Log
-    # `sealed` and `unsealed`.
-    events: Counter[str]
+    events: int
     # False if the files were unpacked or zipped anew.
     as_exported: bool
 
@@ -44,7 +42,7 @@ def verify_pack(path: Path, key: Path | None = None, checkpoints: Sequence[Path]
         kept = [read_checkpoint(each, keys.root_hash) for each in checkpoints]
         own = open_checkpoint(archive.read(CHECKPOINT), keys.root_hash, CHECKPOINT)
         log = verify_log(archive, manifest.subject, own, kept)
-        events = Counter[str]()
+        events = 0
         if manifest.subject.events != "none":
             events = verify_events(archive, manifest.subject, log.seals)
     return Verified(

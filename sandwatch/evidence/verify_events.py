@@ -1,6 +1,5 @@
 """Whether a pack's events are those that its audit entries sealed."""
 
-from collections import Counter
 from collections.abc import Iterator
 from itertools import zip_longest
 
@@ -12,19 +11,23 @@ from sandwatch.evidence.matching import Leaves, matches
 from sandwatch.evidence.seals import Record, Statement, digest_of, micros, moment
 
 
-def verify_events(archive: Archive, subject: Subject, seals: dict[int, Statement]) -> Counter[str]:
-    """Count the events, as `sealed` or `unsealed`."""
-    counts, start, end = Counter[str](), micros(subject.start), micros(subject.end)
+def verify_events(archive: Archive, subject: Subject, seals: dict[int, Statement]) -> int:
+    """Return how many there are."""
+    count, stray, start, end = 0, 0, micros(subject.start), micros(subject.end)
     listed = _leaves(archive, subject, dict(seals))
     for leaf, record, seal in matches(_records(archive), listed):
         if record:
-            counts["sealed" if seal else "unsealed"] += 1
+            count += 1
+            # Told last, since a changed event also leaves a leaf unmet, which says more.
+            stray = stray or (0 if seal else count)
         elif subject.events == "all" and start <= leaf.time < end:
             raise Unverified(
                 f"An event of {moment(leaf.time).isoformat()} has been changed or removed since "
                 f"audit entry {seal} sealed it."
             )
-    return counts
+    if stray:
+        raise Unverified(f"No seal covers row {stray} of {EVENTS}: it was added or changed.")
+    return count
 
 
 def _records(archive: Archive) -> Iterator[Record]:

@@ -21,7 +21,7 @@ from sandwatch.evidence.verify import verify_pack
 from tests.support.events import stored_event
 from tests.support.packs import exported, files_of, rows_of, today
 from tests.support.pdfs import text_of
-from tests.support.policy import RESPONDER, acting
+from tests.support.policy import RESPONDER, acting, deployed
 from trust.actors import SYSTEM
 from trust.errors import Forbidden, Invalid, NotFound
 from trust.people.actions import set_active, set_roles
@@ -41,7 +41,7 @@ def test_a_period_holds_its_records_and_states_its_gaps(history, tmp_path):
     lift_toggle(RESPONDER, history.toggle.pk, reason="Over")
     pack = exported(tmp_path, events=True)
     verified = verify_pack(pack)
-    assert (verified.events, verified.log.withheld) == ({"sealed": 9}, 0)
+    assert (verified.events, verified.log.withheld) == (9, 0)
     changes = rows_of(pack, "changes")
     assert [(c["number"], c["reconciled"]) for c in changes] == [(n, "yes") for n in range(1, 7)]
     people = [changes[1][name] for name in ("author", "requested_by", "approver", "ticket")]
@@ -87,7 +87,9 @@ def test_each_csv_says_what_its_ndjson_says_and_runs_nothing(history, tmp_path, 
     assert sheets["grant_events"][0]["excerpt"] == "'" + column(pack, "grant_events", "excerpt")[0]
 
 
-def test_a_tenants_pack_holds_nothing_of_another(history, tmp_path):
+def test_a_tenants_pack_holds_nothing_of_another(history, store, tmp_path):
+    store.write([stored_event(fleet="globex", tenant="globex")])
+    deployed(history.deploy.version, "globex")
     auditor = acting("auditor", tenants=["acme"])
     asked = [{}, {"incident": history.alert.pk}, {"grant": history.grant.pk}, {"sample": ["2"]}]
     packs = [exported(tmp_path, auditor, events=True, **terms) for terms in asked]
@@ -96,7 +98,7 @@ def test_a_tenants_pack_holds_nothing_of_another(history, tmp_path):
         files["summary.pdf"] = text_of(files["summary.pdf"]).encode()
         assert [name for name, content in files.items() if b"globex" in content.lower()] == []
         assert verify_pack(pack).manifest.subject.tenant == "acme"
-    assert verify_pack(packs[0]).events == {"sealed": 4}
+    assert verify_pack(packs[0]).events == 4
     assert set(column(packs[0], "audit", "tenant")) == {"acme"}
     assert column(packs[0], "roles", "person") == ["auditor-of-acme", "viewer-of-both"]
     with pytest.raises(Forbidden):
@@ -121,7 +123,7 @@ def test_an_incident_a_grant_and_a_sample_hold_only_their_own(history, tmp_path)
     cited = {entry for entries in column(sample, "changes", "audit_entries") for entry in entries}
     assert cited <= set(column(sample, "audit", "entry"))
     assert rows_of(sample, "toggles") == []
-    assert [verify_pack(pack).events["sealed"] for pack in (incident, under, sample)] == [4, 1, 0]
+    assert [verify_pack(pack).events for pack in (incident, under, sample)] == [4, 1, 0]
     with pytest.raises(Invalid, match="7 is not one of the 6 changes"):
         exported(tmp_path, sample=["7"])
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import zipfile
 
+import msgspec
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from django.db import transaction
@@ -13,6 +14,7 @@ from ingest.seals.models import Seal
 from sandwatch.evidence.errors import Unverified
 from sandwatch.evidence.signing import pem_of
 from sandwatch.evidence.verify import verify_pack
+from tests.support.events import stored_event
 from tests.support.packs import (
     exported,
     files_of,
@@ -108,6 +110,17 @@ def test_the_keys_holder_cannot_edit_what_the_log_proves(pack, tmp_path, name, e
     assert re.search(cause, cause_of(signed_again(spoilt, files | {name: edit(files[name])})))
 
 
+def test_an_event_that_no_seal_covers_is_left_out_and_cannot_be_put_in(pack, store, tmp_path):
+    store.write([planted := stored_event()])
+    run_sql(store, "DELETE FROM event_batches")
+    honest = verify_pack(exported(tmp_path, events=True))
+    assert (honest.events, honest.manifest.gaps["unsealed_events"]) == (9, 1)
+    files = files_of(pack)
+    files["tables/events.ndjson"] += msgspec.json.encode(planted) + b"\n"
+    files["proofs/events.ndjson"] += b"{}\n"
+    assert "No seal covers row 10" in cause_of(signed_again(tmp_path / "spoilt.zip", files))
+
+
 def test_a_pack_from_an_edited_database_fails_and_says_so_itself(pack, store, tmp_path):
     run_sql(store, "UPDATE events SET decision = 'allow' WHERE type = 'probe'")
     spoilt = exported(tmp_path, events=True)
@@ -185,7 +198,7 @@ def test_the_openssl_recipe_works_as_printed(pack, tmp_path):
     sound = run({})
     assert (sound.returncode, sound.stderr) == (0, "")
     assert sound.stdout.splitlines()[-1].startswith(keys.root_hash())
-    assert verify_pack(folder).events == {"sealed": 9}
+    assert verify_pack(folder).events == 9
     stranger = pem_of(Ed25519PrivateKey.generate().public_key().public_bytes_raw())
     for changes in [
         {"tables/changes.csv": b""},

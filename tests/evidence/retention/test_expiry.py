@@ -53,11 +53,11 @@ def test_each_kind_has_its_own_period_and_none_breaks_a_proof(store, after, tmp_
     assert after(30) == {"call": "text", "probe": "text"}
     assert after(1) == {"call": "", "probe": "text"}
     assert store.page(SYSTEM.scope, Filter(text="needle"), limit=1).events == []
-    assert verify_pack(exported(tmp_path, events=True, **period)).events == {"sealed": 2}
+    assert verify_pack(exported(tmp_path, events=True, **period)).events == 2
     assert len(after(59)) == 2
     assert (after(1), counted(store), Seal.objects.count()) == ({}, 2, 0)
     pack = exported(tmp_path, events=True, **period)
-    assert verify_pack(pack).events == {}
+    assert verify_pack(pack).events == 0
     expired = [(g["subject"], g["count"]) for g in rows_of(pack, "gaps") if g["kind"] == "expired"]
     assert expired == [("events", 2), ("excerpts", None)]
     after(309)
