@@ -26,6 +26,7 @@ from trust.actors import SYSTEM
 from trust.errors import Forbidden, Invalid, NotFound
 from trust.people.actions import set_active, set_roles
 from trust.people.models import User
+from trust.tokens.actions import create_token
 
 
 def column(path, table, name):
@@ -89,6 +90,7 @@ def test_each_csv_says_what_its_ndjson_says_and_runs_nothing(history, tmp_path, 
 
 def test_a_tenants_pack_holds_nothing_of_another(history, store, tmp_path):
     store.write([stored_event(fleet="globex", tenant="globex")])
+    create_token(SYSTEM, "runner", "r-9", fleet="globex", tenants=["globex"])
     deployed(history.deploy.version, "globex")
     auditor = acting("auditor", tenants=["acme"])
     asked = [{}, {"incident": history.alert.pk}, {"grant": history.grant.pk}, {"sample": ["2"]}]
