@@ -13,9 +13,10 @@ from console.pages.marks import marks_in
 from console.pages.periods import requested_period
 from console.pages.policy.approvals import waiting_deploys, waiting_grants
 from console.pages.selections import Selection
+from console.pages.signals.deny_feeds import deny_feeds
 from fleet.runners.queries import list_runners
 from fleet.toggles.queries import list_toggles, rollout
-from runbooks.alerts.queries import UNRESOLVED, list_alerts
+from runbooks.alerts.queries import UNRESOLVED, by_urgency, list_alerts
 from runbooks.detection.coverage import coverage, stopped_since, unmeasured
 from runbooks.notifications.queries import failing_channels
 from trust.actors import Actor
@@ -28,8 +29,7 @@ _ROWS = 5
 def overview(request: HttpRequest, actor: Actor) -> HttpResponse:
     period, feed = requested_period(request.GET), feed_of(actor)
     toggles = [(toggle, rollout(actor, toggle)) for toggle in list_toggles(actor, in_force=True)]
-    # Open before acknowledged, then pages before tickets.
-    alerts = list_alerts(actor, status=UNRESOLVED).order_by("-status", "severity", "-id")
+    alerts = by_urgency(list_alerts(actor, status=UNRESOLVED))
     context = {
         "feed": feed,
         "failing_channels": failing_channels(actor),
@@ -44,7 +44,11 @@ def overview(request: HttpRequest, actor: Actor) -> HttpResponse:
     if feed.last_event_at is None:
         return render(request, "pages/welcome.html", context | {"refresh_seconds": 2})
     selection, states = Selection(actor, period), coverage(actor)
+    # A rate is one feed's, so the busiest stands for the fleet.
+    feeds = deny_feeds(selection)
+    selection = feeds[0].share.selection if feeds else selection
     context |= {
+        "feeds": feeds,
         "unmeasured": sorted({each.signal for each in states if unmeasured(states, each.signal)}),
         "period": period,
         "refresh_seconds": period.refresh_seconds,

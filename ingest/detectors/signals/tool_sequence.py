@@ -135,8 +135,9 @@ def _send(event: StoredEvent, context: Context) -> Step | None:
         what = wording.size(event.bytes_out) if event.bytes_out else "a request"
         words = f"{verb} {what} to {wording.short(event.destination)}"
         return _step(event, words, got_through(event))
-    if event.type == "tool_call" and "sends_outside" in known.tool_tags.get(event.tool, ()):
-        return _step(event, f"{verb} something out{_through(event)}", False)
+    tags = known.tool_tags.get(event.tool, ())
+    if event.type == "tool_call" and "sends_outside" in tags and got_through(event):
+        return _step(event, f"sent something out{_through(event)}", False)
     return None
 
 

@@ -78,3 +78,12 @@ def test_a_rule_is_previewed_and_added_on_a_phone(browser, send):
     browser.get_by_role("button", name="Remove the rule").click()
     expect(browser.get_by_text("No rules yet")).to_be_visible()
     assert browser.errors == []
+
+
+def test_the_overviews_deny_rate_is_one_feeds(signed_in, send):
+    send(90, decision="allow")
+    send(10, decision="deny")
+    send(50, decision="deny", type="egress", source="squid")
+    overview = signed_in("viewer").get("/")
+    assert overview.context["history"].totals.deny_rate == 0.1
+    assert "the busiest of 2 feeds" in overview.text
