@@ -8,7 +8,15 @@ from datetime import datetime, timedelta
 from ingest.detectors import mixes, wording
 from ingest.detectors.findings import Reading, Series, Span, filter_of
 from ingest.detectors.interface import Context, Detector, Need, Threshold
-from ingest.detectors.windows import MINUTE, WINDOW, by_minute, floor, gaps_between, unhandled
+from ingest.detectors.windows import (
+    MINUTE,
+    WINDOW,
+    by_minute,
+    floor,
+    gaps_between,
+    unhandled,
+    worst_stretch,
+)
 from ingest.store.interface import OVERFLOW, EventStore, Group
 from trust.scope import EVERYTHING
 
@@ -63,21 +71,30 @@ def watch(store: EventStore, whole: Span, context: Context) -> Iterator[Reading]
     sessions = {e.session for e in store.page(EVERYTHING, where, limit=_SESSION_SAMPLE).events}
     if tool != OVERFLOW and "" not in sessions and len(sessions) < limits["min_sessions"]:
         return
-    steps = store.aggregate(EVERYTHING, where, bucket=MINUTE)
-    minutes = [step.bucket for step in steps if step.bucket] or [window.start, window.end - MINUTE]
+    # Halfway between its usual share and its share in the window.
+    midway = habit.shares.get(tool, 0) + rises[tool] / 2
+    excess: dict[datetime, float] = defaultdict(float)
+    for group in _calls(store, window, context, MINUTE):
+        excess[group.bucket or window.start] += (
+            (group.key[0] == tool) - midway
+        ) * group.totals.events
+    span = worst_stretch(sorted(excess.items()), MINUTE)
     finding = context.finding(
         key=key,
         severity="ticket",
         title=f"{wording.short(tool)} made {calls[tool]:,} of {count:,} calls in 5 minutes "
         f"({calls[tool] / count:.0%}), usually {wording.rate(habit.shares.get(tool, 0))}",
-        span=Span(min(minutes), max(minutes) + MINUTE),
+        span=span,
         count=calls[tool],
         series={"type": "tool_call"} if tool == OVERFLOW else {"type": "tool_call", "tool": tool},
         culprit={} if tool == OVERFLOW else {"tool": tool},
         usual=habit.shares.get(tool, 0) * count,
         figures={"shift": sum(rises.values()), "usual_shift": habit.wander},
     )
-    yield Reading(key, finding)
+    # The shift has ended if calls went on after it.
+    yield Reading(
+        key, finding, calm=span.end <= max(excess) and span.end < context.now - MINUTE / 2
+    )
 
 
 def _series(context: Context) -> Series:

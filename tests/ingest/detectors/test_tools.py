@@ -1,3 +1,4 @@
+from datetime import timedelta
 from random import Random
 
 import pytest
@@ -23,6 +24,13 @@ class TestMix:
             traffic(3, 0, allowed=50, tool="sql_query", session=session)
         [finding] = watch("tool_mix")
         assert (finding.severity, finding.culprit) == ("ticket", {"tool": "sql_query"})
+
+    @pytest.mark.parametrize(("ended", "calm"), [(0, False), (2, True)])
+    def test_it_is_calm_once_the_usual_mix_is_back(self, traffic, readings, ended, calm):
+        traffic(ended + 1, ended, allowed=150, tool="sql_query")
+        [reading] = readings("tool_mix")
+        assert reading.calm == calm
+        assert reading.finding.span.end - reading.finding.span.start <= timedelta(minutes=2)
 
     def test_one_busy_session_is_no_shift(self, traffic, watch):
         traffic(3, 0, allowed=150, tool="sql_query", session="a")
