@@ -11,12 +11,14 @@ from urllib.parse import unquote
 
 from publicsuffixlist import PublicSuffixList
 
+from ingest.store.rows import storable
 from sandwatch.policy.hosts import MAX_HOST_LENGTH, normalise_host
 
 Address = IPv4Address | IPv6Address
 Place = Literal["metadata", "internal", "bare"]
 
-_AUTHORITY = re.compile(r"(?:[a-z][a-z0-9+.-]*:[/\\]{2,})?(?:[^/?#\\]*@)?([^/?#\\]*)")
+_SCHEME = r"(?:[a-z][a-z0-9+.-]*:)?[/\\]{2,}|https?:[/\\]"
+_AUTHORITY = re.compile(rf"(?:{_SCHEME})?(?:[^/?#\\]*@)?([^/?#\\]*)")
 _NUMERIC = re.compile(r"(?:0x[0-9a-f]*|[0-9]+)(?:\.(?:0x[0-9a-f]*|[0-9]+)){0,3}")
 _SPELT_OUT = re.compile(r"(?:^|[.-])([0-9]{1,3}(?:[.-][0-9]{1,3}){3})$")
 _METADATA_ADDRESSES = {
@@ -34,13 +36,13 @@ _WRAPPERS = (ip_network("::/96"), ip_network("64:ff9b::/96"))
 @lru_cache(maxsize=16384)
 def host_of(destination: str) -> str:
     """In lower case, without scheme, user, port or path. An address gets its usual spelling."""
-    text = unicodedata.normalize("NFKC", destination.strip()).casefold().replace("。", ".")
+    text = _plain(destination.strip())
     authority = match[1] if (match := _AUTHORITY.match(text)) else text
     if authority.startswith("["):
         host = authority[1:].partition("]")[0]
     else:
         host = authority.partition(":")[0] if authority.count(":") == 1 else authority
-    host = (host.partition("%")[0] if ":" in host else unquote(host)).rstrip(".")
+    host = (host.partition("%")[0] if ":" in host else _plain(unquote(host))).rstrip(".")
     if address := _address(host):
         return str(address)
     with suppress(ValueError):
@@ -69,6 +71,14 @@ def place_of(destination: str) -> Place | None:
     return "internal" if is_internal else None
 
 
+def _plain(text: str) -> str:
+    """Clients ignore invisible characters. An escape may stand for NUL, which no row can hold."""
+    folded = unicodedata.normalize("NFKC", text).casefold().replace("。", ".")
+    if not folded.isascii():
+        folded = "".join(char for char in folded if unicodedata.category(char) != "Cf")
+    return storable(folded)
+
+
 def _address(host: str) -> Address | None:
     with suppress(ValueError, OSError):
         if _NUMERIC.fullmatch(host):  # Octal, hex and short forms, as resolvers read them.
@@ -83,8 +93,11 @@ def _address(host: str) -> Address | None:
 def _echoed(host: str) -> Address | None:
     for domain in _ECHO_DOMAINS:
         if (prefix := host.removesuffix(f".{domain}")) != host:
-            spelt = _SPELT_OUT.search(prefix)
-            return _address(spelt[1].replace("-", ".") if spelt else f"0x{prefix[-8:]}")
+            if spelt := _SPELT_OUT.search(prefix):
+                return _address(spelt[1].replace("-", "."))
+            label = prefix.rpartition(".")[2]
+            version_6 = _address(label.replace("-", ":")) if "-" in label else None
+            return version_6 or _address(f"0x{prefix[-8:]}")
     return None
 
 

@@ -6,13 +6,14 @@ from ingest.detectors import wording
 from ingest.detectors.findings import Finding, Series
 from ingest.detectors.interface import Context
 from ingest.detectors.sightings import got_through, grouped, sighting
+from ingest.store.rows import storable
 from sandwatch.events import StoredEvent
 
 
 def owner_of(event: StoredEvent, level: str) -> str:
     """The tenant or project that the event's resource belongs to."""
     owner = event.resource_tenant if level == "tenant" else event.attributes.get("resource_project")
-    return str(owner) if type(owner) in (str, int) else ""
+    return storable(str(owner)) if type(owner) in (str, int) else ""
 
 
 def crossings(events: Iterable[StoredEvent], level: str, context: Context) -> Iterator[Finding]:

@@ -49,6 +49,13 @@ def test_much_sent_to_a_new_domain_pages_even_in_small_parts(follow):
         "169\u3002254\u3002169\u3002254",
         "http://safe.example@169.254.169.254/latest",
         "169.254.169.254.nip.io:80",
+        "http://%30%58A9FEA9FE/",
+        "2852039\u00ad166",
+        "//169.254.169.254/latest",
+        "http:/169.254.169.254/latest",
+        "[::169.254.169.254]",
+        "169.254.169.254%2e",
+        "fd00-ec2--254.sslip.io",
         "Metadata.Google.Internal:80",
     ],
 )
