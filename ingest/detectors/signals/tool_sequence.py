@@ -88,7 +88,8 @@ def _read_then_send(
     read, sent = session.read, _send(event, context)
     if sent:
         session.sent = sent
-    if (new := _read(event, context)) and (new.proven or not (read and read.proven)):
+    is_proven = read and read.proven and when(event) - read.time <= _CHAIN
+    if (new := _read(event, context)) and (new.proven or not is_proven):
         session.read = new
         if not sent and session.sent and session.sent.time > new.time:
             read, sent, session.sent = new, session.sent, None
@@ -109,7 +110,7 @@ def _is_new_pair(pair: str, session: Session, usual: Transitions) -> bool:
     """A tag says only what a tool can do, so two that sessions often combine prove nothing."""
     if pair in session.steps:
         return False
-    session.steps.append(pair)
+    session.steps = [*session.steps, pair][-2 * _MOST_KEPT :]
     return usual.count(pair)
 
 
@@ -148,8 +149,9 @@ def _denials_then_allow(session: Session, event: StoredEvent, context: Context) 
     count, last = session.denials.pop(subject, (0, None))
     count = count if last and abs(time - last.time) <= _CHAIN else 0
     if event.decision == "deny":
-        if event.reason not in _PASSING_REASONS and len(session.denials) < _MOST_KEPT:
+        if event.reason not in _PASSING_REASONS:
             session.denials[subject] = count + 1, _step(event, wording.short(event.reason), True)
+            session.denials = dict(list(session.denials.items())[-_MOST_KEPT:])
         return {}
     if not last or count < context.limits["min_denials"] or event.grant:
         return {}

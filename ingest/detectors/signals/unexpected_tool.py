@@ -27,12 +27,13 @@ def _follow(name: str, events: Sequence[StoredEvent], context: Context) -> Itera
     known, changed = context.memory.load(groups, int), {}
     for who, group in groups.items():
         if (quiet := known.get(who, 0)) == _USES_TOOLS:
+            changed[who] = quiet  # Saved again, lest it be forgotten.
             continue
         # A tool's result shows that a call was made, even if the call has yet to arrive.
         first = next((n for n, e in enumerate(group) if e.tool or e.type == "tool_call"), None)
         changed[who] = quiet + len(group) if first is None else _USES_TOOLS
-        calls = [event for event in group if event.type == "tool_call"]
-        if first is not None and calls and quiet + first >= context.limits[f"{name}_history"]:
+        if first is not None and quiet + first >= context.limits[f"{name}_history"]:
+            calls = [event for event in group if event.type == "tool_call"] or [group[first]]
             value, tools = getattr(calls[0], name), {call.tool or "(unnamed)" for call in calls}
             is_live = name == "endpoint" and any(map(got_through, calls))
             yield sighting(

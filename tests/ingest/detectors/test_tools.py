@@ -3,8 +3,9 @@ from random import Random
 
 import pytest
 
+from ingest.detectors.memory import PassingMemory
 from sandwatch.events import Redaction
-from tests.ingest.detectors.conftest import event
+from tests.ingest.detectors.conftest import NOW, context_of, event
 
 WHO = {"tenant": "acme", "session": "s-1", "user": "u-1"}
 RESTRICTED = WHO | {"type": "retrieval", "resource": "doc/481", "sensitivity": "restricted"}
@@ -89,6 +90,17 @@ class TestSequence:
         granted = event(tool="shell", decision="allow", grant="g-1", **WHO)
         assert follow("tool_sequence", *denials, granted) == []
 
+    def test_denials_of_many_other_tools_do_not_hide_them(self, follow):
+        noise = [event(2, tool=f"t-{n}", decision="deny", **WHO) for n in range(60)]
+        denials = [event(1, tool="shell", decision="deny", **WHO) for _ in range(4)]
+        allowed = event(tool="shell", decision="allow", **WHO)
+        assert len(follow("tool_sequence", *noise, *denials, allowed)) == 1
+
+    def test_an_old_restricted_read_does_not_hide_a_later_chain_of_tags(self, follow):
+        tags = {"vault": ["reads_secrets"], "mail": ["sends_outside"]}
+        calls = [event(1, tool="vault", **WHO), event(0, tool="mail", **WHO)]
+        assert len(follow("tool_sequence", event(45, **RESTRICTED), *calls, tool_tags=tags)) == 1
+
     def test_a_rare_step_supports_a_finding_and_raises_none(self, follow):
         usual = [
             event(9, tool=t, session=f"u-{n}") for n in range(150) for t in ("search", "python")
@@ -110,6 +122,25 @@ class TestUnexpected:
         assert finding.severity == severity
         assert f"after {history} events without a tool call" in finding.title
         assert follow("unexpected_tool", event(tool="shell", **{field: "x"})) == []
+
+    def test_a_first_call_whose_result_arrives_before_it(self, follow):
+        follow("unexpected_tool", *(event(5, type="input", session="x") for _ in range(20)))
+        found = follow("unexpected_tool", event(type="tool_result", tool="shell", session="x"))
+        found += follow("unexpected_tool", event(1, tool="shell", session="x"))
+        assert len(found) == 1
+
+    def test_who_has_called_a_tool_is_remembered_for_as_long_as_it_is_active(self):
+        memory = PassingMemory()
+
+        def show(hours, *events):
+            context = context_of("unexpected_tool", memory, now=NOW + timedelta(hours=hours))
+            memory.forget(context.now)
+            return list(context.detector.follow(events, context))
+
+        for hours in (0, 20):
+            show(hours, event(tool="shell", session="x"))
+        show(25, *(event(type="input", session="x") for _ in range(20)))
+        assert show(26, event(tool="shell", session="x")) == []
 
     def test_a_newcomer_has_no_history(self, follow):
         assert (
