@@ -40,10 +40,7 @@ def similarity_of(text: str) -> str:
 
 def likeness(first: str, second: str) -> float:
     """An estimate of the share of runs that two texts have in common."""
-    return (
-        sum(a == b for a, b in zip(bytes.fromhex(first), bytes.fromhex(second), strict=True))
-        / _BINS
-    )
+    return (int(first, 16) ^ int(second, 16)).to_bytes(_BINS).count(0) / _BINS
 
 
 def bands(fingerprint: str) -> Iterator[tuple[int, str]]:

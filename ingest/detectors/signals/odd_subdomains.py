@@ -1,6 +1,7 @@
 """Data smuggled in host names. A denied name counts too, since looking it up may have sent it."""
 
 import zlib
+from bisect import bisect, insort
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
@@ -23,14 +24,14 @@ def follow(events: Sequence[StoredEvent], context: Context) -> Iterator[Finding]
     known, changed = context.memory.load(groups, dict[int, int]), {}
     for key, group in groups.items():
         names, fresh, most = known.get(key, {}), [], 0
+        times = sorted(names.values())
         for event in group:
             name, time = zlib.crc32(_subdomain(event).encode()), int(when(event).timestamp())
             if name not in names:
                 names[name] = time
                 fresh.append(event)
-                most = max(
-                    most, sum(0 <= time - t < WINDOW.total_seconds() for t in names.values())
-                )
+                insort(times, time)
+                most = max(most, bisect(times, time) - bisect(times, time - WINDOW.total_seconds()))
         if fresh:
             changed[key] = dict(list(names.items())[-_MOST_REMEMBERED:])
             if key not in context.surroundings.expected:
