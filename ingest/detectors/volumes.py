@@ -18,11 +18,14 @@ LEARNING = timedelta(hours=spikes.LEARNING_HOURS)
 _HOUR = timedelta(hours=1)
 _MEMORY = spikes.MEMORY_HOURS * _HOUR
 _PEAKS = "peaks"
+# For a fleet that works only a few hours a day.
+_ENOUGH_DAYS = 5
 
 
 @dataclass
 class Peaks:
     until: datetime
+    # Of the hours in which the fleet was heard from. The others are unknown, not calm.
     by_hour: dict[int, list[float]] = field(default_factory=dict)
 
 
@@ -58,6 +61,9 @@ class Volume:
         changed = min(peaks.until, context.changed_since or peaks.until)
         start = floor(max(changed, context.now - _MEMORY), _HOUR)
         amounts = self._amounts(store, Span(start - _HOUR, context.now), context)
+        fleet = filter_of({"fleet": context.fleet}, Span(start, floor(context.now, _HOUR)))
+        heard = store.aggregate(EVERYTHING, fleet, bucket=_HOUR)
+        peaks.by_hour |= {_hour(g.bucket): [0.0] * len(spikes.WIDTHS) for g in heard if g.bucket}
         peaks.by_hour |= spikes.hourly_peaks(amounts, _hour(start))
         oldest = _hour(context.now - _MEMORY)
         kept = {hour: sums for hour, sums in peaks.by_hour.items() if hour >= oldest}
@@ -88,13 +94,17 @@ class Volume:
             for span in context.surroundings.incidents.get(context.key(), ())
             for hour in range(_hour(span.start), _hour(span.end + _HOUR) + 1)
         }
-        learnt = _hour(peaks.until)
+        learnt, first = _hour(peaks.until), _hour(context.since)
+        days = {hour // 24 for hour in peaks.by_hour}
+        if len(peaks.by_hour) < spikes.LEARNING_HOURS and len(days) < _ENOUGH_DAYS:
+            # An old file, or one event from a wrong clock, does not end the learning.
+            first = max(first, _hour(time) - spikes.LEARNING_HOURS)
         return spikes.bars_at(
             _hour(time),
             peaks.by_hour,
-            _hour(context.since),
+            first,
             test,
-            lambda hour: hour in tainted or hour >= learnt,
+            lambda hour: hour in tainted or hour >= learnt or hour not in peaks.by_hour,
         )
 
     def _finding(

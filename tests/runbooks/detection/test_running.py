@@ -138,3 +138,12 @@ def test_a_calm_pass_reads_no_events(live, monkeypatch):
     monkeypatch.setattr(live.store, "page", lambda *args, **_: pages.append(args))
     live.work()
     assert pages == []
+
+
+def test_the_weeks_between_an_old_file_and_the_first_live_event_are_not_taken_for_calm(live):
+    request = {"type": "egress", "destination": "example.org:443"}
+    live.send(400, minutes_ago=20 * 1440, **request)
+    live.work()
+    live.send(400, **request)
+    live.work()
+    assert not Alert.objects.exists()
