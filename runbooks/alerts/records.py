@@ -10,7 +10,18 @@ from runbooks.causes.assessment import Assessment
 from runbooks.causes.remedies import toggles_for
 
 _WORDS = ("title", "series", "culprit", "figures", "measure", "usual", "support")
-_LEADING = ("key", "signal", "detector", "title", "count", "series", "culprit", "figures", "cause")
+_LEADING = (
+    "key",
+    "signal",
+    "detector",
+    "title",
+    "count",
+    "series",
+    "culprit",
+    "figures",
+    "cause",
+    "late",
+)
 
 
 def new_record(finding: Finding, assessment: Assessment | None) -> FindingRecord:

@@ -126,6 +126,17 @@ class TestAutomaticContainment:
         self.probe(live, "initech")
         assert Toggle.objects.count() == 2
 
+    def test_a_late_page_is_not_contained_for_joining_a_timely_ticket(self, live):
+        set_containment(SYSTEM, "egress", per_hour=3)
+        who = {"type": "egress", "tenant": "acme", "decision": "deny"}
+        live.send(destination="10.0.0.8:22", **who)
+        live.work()
+        live.send(minutes_ago=8, destination="169.254.169.254:80", **who)
+        live.work()
+        contain_automatically()
+        assert not Toggle.objects.exists()
+        assert "arrived late" in Alert.objects.get().timeline.last().text
+
     def test_it_is_never_wider_than_a_tenant(self, live):
         set_containment(SYSTEM, "egress", per_hour=3)
         self.probe(live, "")
