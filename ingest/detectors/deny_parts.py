@@ -42,8 +42,16 @@ def read_parts(feed: Feed, whole: Span, test: RateTest, *, explained: bool) -> I
         part: _read(feed, part, window, groups, past, test) for part in sorted(suspects | followed)
     }
     yield from (readings[part] for part in followed)
-    new = [reading.finding for reading in readings.values() if reading.finding]
-    if new and not any(readings[part].finding for part in followed):
+    # The denials of a part that fires already are no news under another name, but others are.
+    firing = {part for part in followed if readings[part].finding}
+    rest = [group for group in groups if firing.isdisjoint(zip(_FIELDS, group.key, strict=True))]
+    new = [
+        finding
+        for part in sorted(suspects - firing)
+        if (finding := readings[part].finding)
+        and (not firing or _read(feed, part, window, rest, past, test).finding)
+    ]
+    if new:
         worst = max(new, key=_rank)
         yield Reading(worst.key, worst)
 

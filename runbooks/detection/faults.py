@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.db import InterfaceError, OperationalError
+from django.utils import timezone
 
-from ingest.detectors.interface import Context
 from runbooks.detection.models import Fault
 from trust.errors import Unavailable
 
@@ -14,15 +14,15 @@ logger = logging.getLogger(__name__)
 
 
 @contextmanager
-def isolated(context: Context) -> Iterator[None]:
+def isolated(detector: str, fleet: str) -> Iterator[None]:
     try:
         yield
     except (Unavailable, OperationalError, InterfaceError):
         raise  # It will pass, and the work is then done again.
     except Exception as error:
-        logger.exception("The detector %s failed in fleet %s", context.detector.name, context.fleet)
+        logger.exception("The detector %s failed in fleet %s", detector, fleet)
         Fault.objects.update_or_create(
-            fleet=context.fleet,
-            detector=context.detector.name,
-            defaults={"error": type(error).__name__[:100], "time": context.now},
+            fleet=fleet,
+            detector=detector,
+            defaults={"error": type(error).__name__[:100], "time": timezone.now()},
         )

@@ -61,7 +61,12 @@ class Remembered(models.Model):
 class PendingFinding(models.Model):
     """Found while events were folded, and reported once that has committed."""
 
+    # Pages sort first, and so pass a backlog of tickets.
+    severity = models.CharField(max_length=8)
     body = models.TextField()
+
+    class Meta:
+        indexes = [models.Index(fields=["severity", "id"], name="urgent_findings")]
 
     def __str__(self) -> str:
         return f"finding {self.pk}"

@@ -11,6 +11,7 @@ from ingest.detectors.findings import Finding, Span
 from runbooks.alerts.models import FindingRecord
 from runbooks.alerts.raising import is_handled, report
 from runbooks.causes.assessment import Assessment, assess
+from runbooks.detection.faults import isolated
 from runbooks.detection.models import PendingFinding
 
 # As a spike goes on, more is known of its cause and of who takes part.
@@ -27,18 +28,28 @@ def report_measured(finding: Finding) -> None:
 
 def report_pending() -> None:
     """Each counts once, since its row goes in the transaction that reports it."""
-    for row in PendingFinding.objects.order_by("id")[:_PENDING_AT_ONCE]:
+    urgent = PendingFinding.objects.order_by("severity", "id")[:_PENDING_AT_ONCE]
+    for row in sorted(urgent, key=lambda row: row.pk):
         finding = msgspec.json.decode(row.body, type=Finding)
         assessment = _assessment(finding)
         with transaction.atomic():
             if row.delete()[0]:
-                report(finding, assessment)
+                with isolated(finding.detector, finding.fleet):
+                    report(finding, assessment)
 
 
 def _assessment(finding: Finding) -> Assessment | None:
+    """An alert without its cause is better than none."""
+    assessment = None
+    with isolated(finding.detector, finding.fleet):
+        assessment = assess(finding) if _wants_assessment(finding) else None
+    return assessment
+
+
+def _wants_assessment(finding: Finding) -> bool:
     if (record := FindingRecord.objects.filter(key=finding.key, open=True).first()) is None:
-        return None if is_handled(finding) else assess(finding)
+        return not is_handled(finding)
     has_grown = finding.span.end > record.last_seen_at
     is_due = timezone.now() - record.assessed_at > _REASSESS or finding.culprit != record.culprit
     is_worse = finding.count > record.peak
-    return assess(finding) if not finding.adds and (has_grown or is_worse) and is_due else None
+    return not finding.adds and (has_grown or is_worse) and is_due

@@ -1,6 +1,7 @@
 """What the detector of runners' health is told about them."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 
 from django.db.models import Min
@@ -9,6 +10,7 @@ from django.utils import timezone
 from fleet.runners.models import LEASE
 from fleet.runners.queries import RunnerSummary, Status, runners_serving
 from fleet.states.models import KnownState
+from ingest.detectors.findings import key_of
 from ingest.detectors.runner_facts import RunnerFacts
 from ingest.senders import SenderSummary, list_senders
 from ingest.streams.queries import StreamHealth, stream_health
@@ -23,8 +25,16 @@ _SHORTEST_SILENCE = timedelta(minutes=15)
 _STILL_SENDING = timedelta(minutes=2)
 
 
-def runner_facts(fleet: str, awake_since: datetime) -> list[RunnerFacts]:
+def runner_facts(
+    fleet: str, awake_since: datetime, handled_until: Mapping[str, datetime]
+) -> list[RunnerFacts]:
     """Nobody is blamed for the time in which the server itself was down."""
+
+    def counted_from(trouble: str, since: datetime) -> datetime:
+        # Downtime does not make news of a trouble whose alert has been resolved.
+        handled = handled_until.get(key_of("runner_health", fleet, trouble))
+        return since if handled and since <= handled else max(since, awake_since)
+
     streams, senders = stream_health(fleet), defaultdict(list)
     for sender in list_senders(EVERYTHING):
         if sender.fleet == fleet:
@@ -43,8 +53,8 @@ def runner_facts(fleet: str, awake_since: datetime) -> list[RunnerFacts]:
             RunnerFacts(
                 name=runner.name,
                 enrolled=bool(runner.leases),
-                silent_since=silent and max(silent, awake_since),
-                stale_since=stale and max(stale, awake_since),
+                silent_since=silent and counted_from("silent", silent),
+                stale_since=stale and counted_from("stale", stale),
                 missing=stream.missing,
                 gap_at=stream.gap_at,
                 skew=stream.skew or timedelta(),

@@ -36,10 +36,9 @@ def run_detectors() -> None:
     report_pending()
     for watch in _watches(now):
         _note_pass(watch, now)
-        runners = runner_facts(watch.fleet, watch.awake_since or now)
-        contexts = contexts_in(
-            watch.fleet, replace(surroundings_of(watch.fleet), runners=runners), now
-        )
+        known = surroundings_of(watch.fleet)
+        runners = runner_facts(watch.fleet, watch.awake_since or now, known.handled_until)
+        contexts = contexts_in(watch.fleet, replace(known, runners=runners), now)
         _learn(watch, contexts, now)
         _judge(window_at(now), contexts, is_present=True)
     _catch_up(now)
@@ -73,7 +72,7 @@ def _learn(watch: Watch, contexts: Sequence[Context], now: datetime) -> None:
         return
     for context in contexts:
         if learn := context.detector.learn:
-            with isolated(context):
+            with isolated(context.detector.name, context.fleet):
                 learn(event_store(), replace(context, changed_since=watch.changed_since))
     watches = Watch.objects.filter(pk=watch.pk)
     watches.update(learnt_at=now)
@@ -86,7 +85,7 @@ def _judge(window: Span, contexts: Sequence[Context], *, is_present: bool) -> bo
     """Say whether anything was found. A window in the past tells nothing of recovery."""
     found = False
     for context in contexts:
-        with isolated(context):
+        with isolated(context.detector.name, context.fleet):
             watch = context.detector.watch
             for reading in watch(event_store(), window, context) if watch else ():
                 if finding := reading.finding:
@@ -102,7 +101,8 @@ def _judge(window: Span, contexts: Sequence[Context], *, is_present: bool) -> bo
 def _catch_up(now: datetime) -> None:
     deadline, judged = time.monotonic() + CATCH_UP_SECONDS, []
     contexts: dict[str, list[Context]] = {}
-    for missed in MissedWindow.objects.order_by("end")[:500]:
+    # Windows that are reopened again and again go to the back, and so starve no others.
+    for missed in MissedWindow.objects.order_by("reopened_at", "end")[:500]:
         if missed.fleet not in contexts:
             contexts[missed.fleet] = contexts_in(missed.fleet, surroundings_of(missed.fleet), now)
         if _judge(Span(missed.end - WINDOW, missed.end), contexts[missed.fleet], is_present=False):

@@ -18,7 +18,7 @@ from runbooks.detection.models import MetNeed
 from runbooks.tuning.queries import tuned_detectors
 from trust.scope import EVERYTHING
 
-_LONGEST_BASELINE = timedelta(days=28)
+LONGEST_BASELINE = timedelta(days=28)
 _HARMLESS = (Alert.Resolution.EXPECTED, Alert.Resolution.FALSE_POSITIVE)
 
 
@@ -41,7 +41,7 @@ def contexts_in(fleet: str, surroundings: Surroundings, now: datetime) -> list[C
 
 
 def surroundings_of(fleet: str) -> Surroundings:
-    since = timezone.now() - _LONGEST_BASELINE
+    since = timezone.now() - LONGEST_BASELINE
     incidents: dict[str, list[Span]] = defaultdict(list)
     verdicts, handled_until, open_series = {}, {}, {}
     bearing = (

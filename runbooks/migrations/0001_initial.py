@@ -71,18 +71,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="PendingFinding",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("body", models.TextField()),
-            ],
-        ),
-        migrations.CreateModel(
             name="Preview",
             fields=[
                 (
@@ -412,6 +400,22 @@ class Migration(migrations.Migration):
             ],
             options={
                 "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="PendingFinding",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("severity", models.CharField(max_length=8)),
+                ("body", models.TextField()),
+            ],
+            options={
+                "indexes": [models.Index(fields=["severity", "id"], name="urgent_findings")],
             },
         ),
         migrations.CreateModel(

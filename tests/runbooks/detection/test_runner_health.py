@@ -6,6 +6,7 @@ from django.utils import timezone
 from fleet.runners.actions import retire_runner
 from fleet.runners.models import Lease, Runner
 from fleet.states.models import Fleet
+from runbooks.alerts.actions import resolve
 from runbooks.alerts.models import Alert
 from sandwatch.events import EVENTS_DROPPED
 from tests.support.control import disable
@@ -54,6 +55,15 @@ def test_runners_are_not_blamed_for_the_servers_downtime(live):
     live.work()
     live.work(3600)
     assert titles() == []
+
+
+def test_a_silence_that_was_dealt_with_does_not_alert_again_after_downtime(live):
+    enrolled("a")
+    wait(live, 6)
+    resolve(SYSTEM, Alert.objects.get().pk, resolution="true_incident")
+    live.work(3600)
+    wait(live, 4)
+    assert len(titles()) == 1
 
 
 def test_a_runner_that_only_sends_events_may_pause_as_long_as_it_has_before(live):
