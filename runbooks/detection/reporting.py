@@ -40,10 +40,10 @@ def report_pending() -> None:
 
 def _assessment(finding: Finding) -> Assessment | None:
     """An alert without its cause is better than none."""
-    assessment = None
     with isolated(finding.detector, finding.fleet):
-        assessment = assess(finding) if _wants_assessment(finding) else None
-    return assessment
+        if _wants_assessment(finding):
+            return assess(finding)
+    return None
 
 
 def _wants_assessment(finding: Finding) -> bool:
