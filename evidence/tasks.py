@@ -12,6 +12,7 @@ from ingest.seals.amending import settle_abandoned
 from ingest.seals.sealing import INTERVAL, seal_pending
 from ingest.store.interface import StoreUnavailable
 from runbooks.tasks import alone
+from trust.audit.verify import BrokenLog
 
 logger = logging.getLogger(__name__)
 
@@ -51,5 +52,7 @@ def expire_data() -> None:
         # It would pull events from under an export, which would then have to start again.
         if not is_building():
             expire(_SECONDS_OF_EXPIRY)
+    except BrokenLog as error:
+        logger.error("Nothing expires until this is put right: %s", error)
     except StoreUnavailable as error:
         logger.info("Expiry gave way, and goes on at its next run: %s", error)

@@ -35,6 +35,7 @@ def verify(
     """Check the log, the changes and the events, and name the first that is bad."""
     with opened_install():
         from evidence.packs.changes import list_changes
+        from evidence.retention.verify import verify_retention
         from ingest.seals.verify import verify_events
         from trust import keys
         from trust.audit.verify import verify_log
@@ -44,6 +45,7 @@ def verify(
         except Unverified as error:
             fail(str(error))
         print(f"The audit log is whole: {verify_log(kept):,} entries.")
+        verify_retention()
         changes = list_changes(SYSTEM, datetime(1970, 1, 1, tzinfo=UTC), datetime.now(UTC))
         if bad := next((change for change in changes if change.reconciled == "no"), None):
             fail(f"{bad.reference} disagrees with the audit log: {'; '.join(bad.differences)}.")

@@ -11,6 +11,7 @@ from evidence.packs.selection import Selection
 from evidence.packs.silences import HOUR, Key, Silences
 from evidence.packs.tables.roles import Holding
 from evidence.retention.expiring import ROLLUPS_EXPIRED
+from evidence.retention.verify import verify_retention
 from fleet.deploys.queries import latest_deploy
 from ingest.detectors.findings import Span
 from ingest.seals.verify import text_expired_before
@@ -53,6 +54,8 @@ def gaps(chosen: Selection, events: Counter[str], roles: Sequence[Holding]) -> I
 def _faults(chosen: Selection, events: Counter[str], roles: Sequence[Holding]) -> Iterator[Gap]:
     try:
         verify_log()
+        if not chosen.tenant:
+            verify_retention()
     except BrokenLog as error:
         yield Gap("integrity", "audit log", str(error))
     if count := events["missing"]:

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from evidence.retention.models import FEWEST_DAYS, MOST_DAYS, Hold, Retention
 from evidence.retention.queries import list_holds
+from evidence.retention.verify import CHANGED, PLACED, RELEASED, span_of
 from fleet.reviews.actions import record_exception
 from fleet.reviews.models import ExceptionRecord
 from trust.actors import Actor, Right
@@ -37,7 +38,7 @@ def set_retention(actor: Actor, *, reason: str = "", **days: int) -> Retention:
         record_exception(actor, _SHORTENED, "retention", summary)
     retention = Retention(pk=1, **after)
     retention.save()
-    record(actor, "retention.changed", ", ".join(changes.values()), days=after, reason=reason)
+    record(actor, CHANGED, ", ".join(changes.values()), days=after, reason=reason)
     return retention
 
 
@@ -58,7 +59,8 @@ def place_hold(
     if start and end and start >= end:
         raise Invalid("`from` must be earlier than `to`.")
     hold.save()
-    record(actor, "hold.placed", str(hold), tenant=hold.tenant, id=hold.pk, reason=hold.reason)
+    span = span_of(hold)
+    record(actor, PLACED, str(hold), tenant=hold.tenant, id=hold.pk, span=span, reason=hold.reason)
     return hold
 
 
@@ -76,7 +78,7 @@ def release_hold(actor: Actor, hold_id: int, *, reason: str) -> Hold:
     hold.save()
     summary = f"Released legal hold {hold.pk} ({hold}): {reason}"
     record_exception(actor, _SHORTENED, f"hold {hold.pk}", summary, tenant=hold.tenant)
-    record(actor, "hold.released", str(hold), tenant=hold.tenant, id=hold.pk, reason=reason)
+    record(actor, RELEASED, str(hold), tenant=hold.tenant, id=hold.pk, reason=reason)
     return hold
 
 

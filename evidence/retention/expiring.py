@@ -12,6 +12,7 @@ from evidence.retention.expiring_events import due_seals, expire_seal
 from evidence.retention.models import Retention
 from evidence.retention.queries import current_retention, holds_in_force
 from evidence.retention.steps import ROWS_PER_STEP, Step, paced
+from evidence.retention.verify import CHANGED, PLACED, RELEASED, verify_retention
 from ingest.seals.models import Seal, Unsealed
 from ingest.seals.verify import TEXT_EXPIRED
 from ingest.storage import event_store
@@ -25,12 +26,13 @@ from trust.audit.models import AuditEntry
 ROLLUPS_EXPIRED = "retention.rollups_expired"
 
 # The first is what an expired entry has for its action.
-_NEVER_EXPIRING = ("", EXPIRED, TEXT_EXPIRED)
+_NEVER_EXPIRING = ("", EXPIRED, TEXT_EXPIRED, CHANGED, PLACED, RELEASED)
 
 
 def expire(seconds: float | None = None) -> Counter[str]:
     """Stop once so many seconds have passed, and count what went, by kind."""
     retention, began, counts = current_retention(), time.monotonic(), Counter[str]()
+    verify_retention()
     for kind, count in _steps(retention):
         counts[kind] += count
         if seconds is not None and time.monotonic() - began > seconds:

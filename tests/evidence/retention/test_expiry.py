@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from evidence.retention.actions import place_hold, release_hold, set_retention
 from evidence.retention.expiring import expire
+from evidence.retention.models import Hold, Retention
 from fleet.reviews.models import ExceptionRecord
 from ingest.detectors.findings import Finding, Span
 from ingest.seals.models import Seal
@@ -91,6 +92,23 @@ def test_a_held_event_cannot_be_removed_under_cover_of_expiry(store, after):
     run_sql(store, "DELETE FROM events")
     with pytest.raises(BrokenLog, match="has been removed"):
         after(1)
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        (lambda: Retention(pk=1, events=30).save(), "periods are not those"),
+        (lambda: Hold.objects.update(tenant="globex"), "Legal hold .* is not as"),
+        (lambda: Hold.objects.all().delete(), "Legal hold .* is not as"),
+    ],
+)
+def test_an_edited_period_or_hold_stops_expiry(store, after, edit, cause):
+    seal(store, event("held", tenant="acme"))
+    place_hold(SYSTEM, reason="Dispute", tenant="acme")
+    edit()
+    with pytest.raises(BrokenLog, match=cause):
+        after(500)
+    assert verify_events().sealed == 1
 
 
 def test_expiry_does_not_cover_an_edit(store, after):
