@@ -15,6 +15,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from ingest.detectors.backtest.reading import read_series
+from ingest.sources.times import Calendar
 
 # Alerts this close together reach a person as one.
 _SAME_PAGE = timedelta(minutes=30)
@@ -36,7 +37,7 @@ def main(folder: Path) -> None:
     tiers = {("page",): Tally(), ("page", "ticket"): Tally()}
     labelled = ordinary_rows = 0
     for name, windows in json.loads((folder / "windows.json").read_text()).items():
-        times = [row[0].replace(tzinfo=None) for row in read_series((folder / name).read_bytes())]
+        times = [row[0].replace(tzinfo=None) for row in read_series((folder / name).read_bytes(), Calendar())]
         scored = times[min(len(times) * 15 // 100, 750) :]
         incidents = [[datetime.fromisoformat(text) for text in pair] for pair in windows]
         labelled += len(incidents)

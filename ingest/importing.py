@@ -1,24 +1,40 @@
 """Loads events within this process, through the same pipeline as the routes."""
 
-from django.conf import settings
 from django.db import transaction
 
 from ingest.commits import GroupCommit
-from ingest.pipeline import MAX_FILE_BYTES, Upload
-from ingest.receipts import Receipt
+from ingest.pipeline import events_of
+from ingest.receipts import Report
 from ingest.sources.interface import Hints
+from ingest.sources.reading import Reading
+from ingest.tallying import only_tenant
+from trust import keys
 from trust.actors import Actor, Right
 from trust.audit.log import record
+from trust.redaction import server_redactor
 
 
-def import_events(actor: Actor, source: str, data: bytes) -> Receipt:
+def import_events(actor: Actor, source: str, data: bytes) -> Report:
+    import_reading(actor, Reading(source, [data], Hints()), report := Report())
+    return report
+
+
+def import_reading(actor: Actor, reading: Reading, report: Report) -> None:
+    """If the file breaks off, what came before is kept, and is on the report."""
     actor.require(Right.SEND_EVENTS)
-    hints = Hints(opa_deny_rules=settings.OPA_DENY_RULES)
     commit = GroupCommit()
-    receipt = commit.add(Upload(actor, source, data, hints=hints, max_bytes=MAX_FILE_BYTES))
-    commit.flush()
-    # A token's holder sends events all day; from a shell on the server, it is an act on record.
-    if actor.kind == "system":
+    try:
+        for event in events_of(actor, reading, report, server_redactor(), keys.event_id_key()):
+            commit.keep(event, report)
+    finally:
+        commit.tally(actor, report)
+        commit.flush()
+        record_import(actor, report)
+
+
+def record_import(actor: Actor, report: Report) -> None:
+    """A token's holder sends events all day; from a person or a shell, it is an act on record."""
+    if actor.kind in ("system", "user"):
+        tenant = only_tenant(actor)
         with transaction.atomic():
-            record(actor, "events.imported", source, accepted=receipt.accepted)
-    return receipt
+            record(actor, "events.imported", report.source, tenant=tenant, accepted=report.accepted)

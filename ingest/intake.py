@@ -1,31 +1,39 @@
 """A web process's part in ingest: authenticate, read the body, hand it to the pool."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 
 from django.conf import settings
 
 from ingest import metrics
+from ingest.importing import record_import
+from ingest.mappings.queries import resolve_source
 from ingest.pipeline import Upload
 from ingest.pool.budget import Budget
 from ingest.pool.dispatch import Pool
-from ingest.receipts import Receipt
+from ingest.receipts import Report
 from ingest.sources.interface import Hints, Signal
-from ingest.sources.registry import source_named
+from ingest.sources.registry import AUTO, SOURCES
+from ingest.sources.times import date_order
 from ingest.storage import event_store
 from ingest.store.interface import Filter, StoreUnavailable
+from ingest.tallying import tally_of_refusal
 from sandwatch.events import MAX_REQUEST_BYTES
-from trust.actors import Right
-from trust.errors import Refused, Unavailable
+from trust.actors import Actor, Right
+from trust.errors import Forbidden, Invalid, NotFound, Refused, TooLarge, Unavailable, Unsupported
 from trust.http.inbound import Request
 from trust.http.lanes import Lane
 from trust.scope import EVERYTHING
+from trust.tokens.queries import authenticate
 
 MAX_CPU_SECONDS = 30
 
+_BUILT_IN = (*SOURCES, AUTO)
+
 _lane = Lane("ingest", threads=2)
-# A probe that waits for an unreachable store must not hold up senders' tokens.
+# What waits for an unreachable store must not hold up senders' tokens.
 _probe_lane = Lane("ingest-probe")
+_tally_lane = Lane("ingest-tally")
 _budget = Budget()
 _pool: Pool | None = None
 
@@ -56,27 +64,69 @@ def content_type(request: Request) -> str:
     return request.headers.get("content-type", "").partition(";")[0].strip().lower()
 
 
-async def take(request: Request, source: str, signal: Signal | None = None) -> Receipt:
-    source_named(source)  # Before the name becomes a label.
-    with metrics.DURATION.labels(source).time():
+async def take(request: Request, name: str, signal: Signal | None = None) -> Report:
+    """Take a runner's or a shipper's records."""
+    label = _label(name)
+    with metrics.DURATION.labels(label).time():
         try:
-            receipt = await _take(request, source, signal)
+            actor = await _lane.run(_sender, request)
+            report = await _take_or_tally(actor, request, name, signal)
         except Refused as error:
-            metrics.REQUESTS.labels(source, error.status).inc()
+            metrics.REQUESTS.labels(label, error.status).inc()
             raise
-    metrics.REQUESTS.labels(source, 200).inc()
-    metrics.count_records(source, receipt)
-    return receipt
+    metrics.REQUESTS.labels(label, 200).inc()
+    metrics.count_records(label, report)
+    return report
 
 
-async def _take(request: Request, source: str, signal: Signal | None) -> Receipt:
-    actor = await _lane.authorise(request, Right.SEND_EVENTS)
+async def take_file(request: Request, person: Callable[[Request], Actor]) -> Report:
+    """Take a file from a person, of whose format the browser's content type says nothing."""
+    actor = await _lane.run(person, request)
+    actor.require(Right.ADMINISTER)
+    report = await _take(actor, request, request.query.get("source") or AUTO, "", None)
+    await _lane.run(record_import, actor, report)
+    return report
+
+
+async def _take_or_tally(
+    actor: Actor, request: Request, name: str, signal: Signal | None
+) -> Report:
+    """Some senders never look at the answer, so the Sources page has to tell of a refusal."""
+    try:
+        return await _take(actor, request, name, content_type(request), signal)
+    except (Invalid, NotFound, TooLarge, Unsupported) as refusal:
+        tally = tally_of_refusal(actor, "" if isinstance(refusal, NotFound) else name, refusal)
+        with suppress(Unavailable):
+            await _tally_lane.run(lambda: event_store().add_tallies([tally]))
+        raise
+
+
+async def _take(
+    actor: Actor, request: Request, name: str, media: str, signal: Signal | None
+) -> Report:
+    source = name if name in _BUILT_IN else await _lane.run(resolve_source, name)
+    if signal and (source if isinstance(source, str) else source.source) != "otlp":
+        raise NotFound("This route is for `otlp` and for mappings whose source it is.")
+    zone, dates = request.query.get("timezone", ""), date_order(request.query.get("dates", ""))
+    hints = Hints(media, signal, settings.OPA_DENY_RULES, zone, dates)
     encoding = request.headers.get("content-encoding", "").strip().lower()
-    hints = Hints(content_type(request), signal, settings.OPA_DENY_RULES)
     with _budget.metered(request, actor.label) as metered:
         body = await metered.body(MAX_REQUEST_BYTES)
-        metrics.BYTES.labels(source).inc(len(body))
+        metrics.BYTES.labels(_label(name)).inc(len(body))
         if _pool is None:
             raise Unavailable("The server is starting or stopping; try again.")
-        upload = Upload(actor, source, body, encoding, hints, max_cpu_seconds=MAX_CPU_SECONDS)
-        return await _pool.submit(upload)
+        return await _pool.submit(Upload(actor, source, body, encoding, hints, MAX_CPU_SECONDS))
+
+
+def _label(name: str) -> str:
+    return name if name in _BUILT_IN else "mapping"
+
+
+def _sender(request: Request) -> Actor:
+    """Proxies log URLs, so a token in one must be good for nothing but sending events."""
+    header, in_url = request.headers.get("authorization"), request.query.get("token")
+    actor = authenticate(f"Bearer {in_url}" if in_url and not header else header or "")
+    if not header and actor.kind != "shipper":
+        raise Forbidden("Only a shipper's token may stand in the URL; revoke this one.")
+    actor.require(Right.SEND_EVENTS)
+    return actor

@@ -2,7 +2,7 @@
 
 from prometheus_client import Counter, Histogram
 
-from ingest.receipts import Receipt
+from ingest.receipts import Report
 
 REQUESTS = Counter("sandwatch_ingest_requests", "Ingest requests answered.", ["source", "status"])
 RECORDS = Counter("sandwatch_ingest_records", "Records received.", ["source", "outcome"])
@@ -16,8 +16,8 @@ DURATION = Histogram(
 RESTARTS = Counter("sandwatch_ingest_process_restarts", "Ingest processes that died or hung.")
 
 
-def count_records(source: str, receipt: Receipt) -> None:
-    RECORDS.labels(source, "accepted").inc(receipt.accepted)
-    RECORDS.labels(source, "duplicate").inc(receipt.duplicates)
-    RECORDS.labels(source, "rejected").inc(receipt.rejected_count)
-    RECORDS.labels(source, "skipped").inc(receipt.skipped)
+def count_records(source: str, report: Report) -> None:
+    RECORDS.labels(source, "accepted").inc(report.accepted)
+    RECORDS.labels(source, "duplicate").inc(report.duplicates)
+    RECORDS.labels(source, "rejected").inc(report.rejected_count)
+    RECORDS.labels(source, "skipped").inc(report.skipped)

@@ -2,6 +2,7 @@ from ingest.credentials.models import Allowance, Credential, FoldedRevision, Men
 from ingest.destinations.models import Destination
 from ingest.folds import FoldedBatch, FoldLock
 from ingest.seals.models import Amendment, Seal, Unsealed
+from ingest.mappings.models import FieldMapping
 from ingest.senders.models import Sender
 from ingest.streams.models import Stream
 
@@ -10,6 +11,7 @@ __all__ = [
     "Amendment",
     "Credential",
     "Destination",
+    "FieldMapping",
     "FoldLock",
     "FoldedBatch",
     "FoldedRevision",

@@ -1,89 +1,115 @@
-"""From a body to redacted events: decompress, parse, check the sender, name, redact."""
+"""From a body or a file to redacted events: decompress, parse, check the sender, name, redact."""
 
 import hashlib
 import math
 import time
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from msgspec.structs import asdict
 
 from ingest.compression import decompress
-from ingest.receipts import Receipt
+from ingest.occurrences import Occurrences
+from ingest.receipts import Report
 from ingest.similarity import similarity_of
-from ingest.sources.interface import BadRecord, Hints, Parsed
-from ingest.sources.registry import source_named
+from ingest.sources.interface import BadRecord, Hints, Outcome, Parsed, Skipped
+from ingest.sources.mapping import Mapping
+from ingest.sources.reading import Reading
 from sandwatch.events import EVENTS_DROPPED, MAX_REQUEST_BYTES, Event, StoredEvent
 from sandwatch.redaction import Redactor
 from trust.actors import DEFAULT_FLEET, Actor
 from trust.errors import TooLarge
 
-MAX_FILE_BYTES = 1024**3
-# No event is shorter. A body with more records than could be events is not read to its end.
-_MIN_EVENT_BYTES = 32
+# No event is shorter than 32 bytes. A body with more records than that allows is not read on.
+_MAX_RECORDS = MAX_REQUEST_BYTES // 32
 # OTLP sends a resource once and means it for every record, which would be another kind of bomb.
-_MAX_EXPANSION = 4
+_MAX_EXPANDED_BYTES = 4 * MAX_REQUEST_BYTES
 
 
 @dataclass(frozen=True)
 class Upload:
     actor: Actor
-    source: str
+    source: str | Mapping
     body: bytes = field(repr=False)
     encoding: str = ""
     hints: Hints = field(default_factory=Hints)
-    max_bytes: int = MAX_REQUEST_BYTES
     # Text can be made costly to redact, and other senders' events wait behind it.
     max_cpu_seconds: float = math.inf
 
 
 def prepare(
-    upload: Upload, receipt: Receipt, redactor: Redactor, id_key: bytes | None
+    upload: Upload, report: Report, redactor: Redactor, id_key: bytes | None
 ) -> Iterator[StoredEvent]:
-    """Yield the events to keep, and note the other records on the receipt.
+    """The events of a request, within a request's limits."""
+    data = decompress(upload.body, upload.encoding, MAX_REQUEST_BYTES)
+    reading = Reading(upload.source, [data], upload.hints)
+    outcomes = _limited(reading, time.thread_time() + upload.max_cpu_seconds)
+    return events_of(upload.actor, reading, report, redactor, id_key, outcomes)
+
+
+def events_of(
+    actor: Actor,
+    reading: Reading,
+    report: Report,
+    redactor: Redactor,
+    id_key: bytes | None,
+    outcomes: Iterable[tuple[int, Outcome]] | None = None,
+) -> Iterator[StoredEvent]:
+    """Yield the events to keep, and note the other records on the report.
 
     Without `id_key`, missing ids are positions: an unkeyed hash would let secrets be guessed.
     """
-    actor, read = upload.actor, source_named(upload.source)
-    data = decompress(upload.body, upload.encoding, upload.max_bytes)
-    max_records = upload.max_bytes // _MIN_EVENT_BYTES
-    occurrences: Counter[str] = Counter()
     received_at, fleet = datetime.now(UTC), actor.fleet or DEFAULT_FLEET
-    room = _MAX_EXPANSION * upload.max_bytes
-    deadline = time.thread_time() + upload.max_cpu_seconds
-    for index, outcome in enumerate(read(data, upload.hints)):
-        if index == max_records:
-            raise TooLarge(f"There are more than {max_records:,} records.")
+    report.source = reading.name
+    with closing(Occurrences()) as met:
+        for index, (line, outcome) in enumerate(outcomes or reading):
+            if isinstance(outcome, Skipped):
+                report.skip(outcome.cause)
+            elif isinstance(outcome, BadRecord):
+                report.reject(line, index, str(outcome))
+            elif objection := _claim(actor, outcome.event, reading.format):
+                report.reject(line, index, objection)
+            else:
+                event = outcome.event
+                _tell_senders_apart(event, met)
+                redactor.redact_event(event, by="server")
+                if not event.id and id_key:
+                    # Two tokens of one name may differ in what they fill in.
+                    content = f"{fleet}/{event.tenant}/".encode(errors="replace") + outcome.raw
+                    digest = hashlib.blake2b(content, key=id_key, digest_size=16).hexdigest()
+                    event.id = f"{digest}-{met.count(digest)}"
+                event.id = event.id or f"record-{index}"
+                yield StoredEvent(
+                    **asdict(event),
+                    received_at=received_at,
+                    sender=actor.label,
+                    fleet=fleet,
+                    source=reading.name,
+                    similarity=similarity_of(event.excerpt) if event.type == "input" else "",
+                )
+    report.notes = reading.calendar.notes()
+
+
+def _limited(reading: Reading, deadline: float) -> Iterator[tuple[int, Outcome]]:
+    room = _MAX_EXPANDED_BYTES
+    for index, (line, outcome) in enumerate(reading):
+        if index == _MAX_RECORDS:
+            raise TooLarge(f"There are more than {_MAX_RECORDS:,} records.")
         if time.thread_time() > deadline:
             raise TooLarge("These records take too long to redact; send fewer at a time.")
         if isinstance(outcome, Parsed) and (room := room - len(outcome.raw)) < 0:
             raise TooLarge("The records are too large once each has its resource; send fewer.")
-        if outcome is None:
-            receipt.skipped += 1
-        elif isinstance(outcome, BadRecord):
-            receipt.reject(index, str(outcome))
-        elif objection := _claim(actor, outcome.event, upload.source):
-            receipt.reject(index, objection)
-        else:
-            event = outcome.event
-            redactor.redact_event(event, by="server")
-            if not event.id and id_key:
-                # Two tokens of one name may differ in what they fill in.
-                content = f"{fleet}/{event.tenant}/".encode(errors="replace") + outcome.raw
-                digest = hashlib.blake2b(content, key=id_key, digest_size=16).hexdigest()
-                occurrences[digest] += 1
-                event.id = f"{digest}-{occurrences[digest]}"
-            event.id = event.id or f"record-{index}"
-            yield StoredEvent(
-                **asdict(event),
-                received_at=received_at,
-                sender=actor.label,
-                fleet=fleet,
-                source=upload.source,
-                similarity=similarity_of(event.excerpt) if event.type == "input" else "",
-            )
+        yield line, outcome
+
+
+def _tell_senders_apart(event: Event, met: Occurrences) -> None:
+    """A download holds the events of many senders, and an id is unique only for its own."""
+    if event.id and "received_at" in event.attributes and "sender" in event.attributes:
+        identity, sender = f"{event.time}/{event.id}", event.attributes["sender"]
+        if met.count(f"{identity}/{sender}") == 1 and met.count(identity) > 1:
+            event.id = f"{event.id}/{sender}"
 
 
 def _claim(actor: Actor, event: Event, source: str) -> str | None:

@@ -6,6 +6,7 @@ from ingest import intake
 from ingest.receipts import Receipt
 from ingest.sources.interface import Signal
 from ingest.sources.otlp import wire
+from ingest.sources.registry import AUTO
 from sandwatch.events import Event
 from trust.errors import Refused, Unsupported
 from trust.http.inbound import Request, Response, Route
@@ -14,26 +15,33 @@ from trust.http.inbound import Request, Response, Route
 async def send_events(request: Request) -> Response:
     """Send native events.
 
-    The body is NDJSON, an array or one object, whatever its content type, and may be gzipped.
-    Bad records are listed by index and the rest are kept. Resending counts nothing twice.
+    The body is NDJSON, an array, one object or CSV, whatever its content type, and may be
+    compressed with gzip or zstd. Bad records are listed by index and the rest are kept.
+    Resending counts nothing twice.
     """
-    return Response.json(await intake.take(request, "native"))
+    return Response.json((await intake.take(request, "native")).receipt())
 
 
 async def send_to_source(request: Request) -> Response:
     """Send records in an emitter's own format.
 
-    `name` is `native`, `opa` or `otlp`. Limits and replies are those of native events.
+    `name` is `auditd`, `envoy`, `falco`, `hubble`, `native`, `ocsf`, `opa`, `otlp`, `smokescreen`,
+    `squid`, `tetragon`, a field mapping's name, or `auto` to have it worked out. Limits and
+    replies are those of native events.
     """
-    return Response.json(await intake.take(request, request.params["name"]))
+    report = await intake.take(request, request.params["name"])
+    receipt = report.receipt()
+    if request.params["name"] == AUTO:
+        receipt.source = report.source
+    return Response.json(receipt)
 
 
 async def send_opa_logs(request: Request) -> Response:
     """Send OPA decision logs.
 
-    OPA adds `/logs` to its service's URL, so that URL is `/api/v1/sources/opa`.
+    OPA adds `/logs` to its service's URL, so that URL is `/api/v1/sources/opa`, or a mapping's.
     """
-    return Response.json(await intake.take(request, "opa"))
+    return await send_to_source(request)
 
 
 async def export_logs(request: Request) -> Response:
@@ -55,9 +63,9 @@ async def export_traces(request: Request) -> Response:
 async def _export(request: Request, signal: Signal) -> Response:
     if intake.content_type(request) not in (wire.PROTOBUF, wire.JSON):
         raise Unsupported(f"Content-Type must be {wire.PROTOBUF} or {wire.JSON}.")
-    receipt = await intake.take(request, "otlp", signal)
-    cause = " ".join(f"Record {bad.index}: {bad.error}" for bad in receipt.rejected[:5])
-    return _otlp_response(request, 200, wire.success(signal, receipt.rejected_count, cause))
+    report = await intake.take(request, request.params.get("name", "otlp"), signal)
+    cause = " ".join(f"Record {bad.index}: {bad.error}" for bad in report.rejected[:5])
+    return _otlp_response(request, 200, wire.success(signal, report.rejected_count, cause))
 
 
 def _otlp_response(request: Request, status: int, message: Message) -> Response:
@@ -81,6 +89,11 @@ _REFUSALS = {
     503: "A passing fault. Send the same body again after `Retry-After` seconds.",
 }
 _ANSWERS = {200: Receipt, **_REFUSALS}
+TIME_PARAMETERS = {
+    "timezone": "Of times that name none, such as `Europe/Paris`. UTC by default.",
+    "dates": "`day-first` or `month-first`, for dates such as 03/04/2026.",
+}
+_QUERY = {"token": "A shipper's token, for a sender that cannot set headers.", **TIME_PARAMETERS}
 
 ROUTES = [
     Route(
@@ -88,12 +101,13 @@ ROUTES = [
         "/api/v1/events",
         send_events,
         tag="events",
-        takes={wire.JSON: Event | list[Event], "application/x-ndjson": Event},
+        takes={wire.JSON: Event | list[Event], "application/x-ndjson": Event, "text/csv": bytes},
         answers=_ANSWERS,
+        query=_QUERY,
     ),
     Route(
         "POST",
-        "/api/v1/sources/opa/logs",
+        "/api/v1/sources/{name}/logs",
         send_opa_logs,
         tag="sources",
         takes={wire.JSON: bytes},
@@ -105,18 +119,20 @@ ROUTES = [
         send_to_source,
         tag="sources",
         takes={"application/octet-stream": bytes},
-        answers={**_ANSWERS, 404: "There is no such source."},
+        answers={**_ANSWERS, 404: "There is no such source or mapping."},
+        query=_QUERY,
     ),
     *(
         Route(
             "POST",
-            path,
+            base + path,
             handler,
             tag="sources",
             takes={wire.PROTOBUF: bytes, wire.JSON: bytes},
             answers={200: "OTLP's export response; `partialSuccess` if some failed.", **_REFUSALS},
             refuse=_refuse_in_otlp,
         )
+        for base in ("", "/api/v1/sources/{name}")
         for path, handler in (("/v1/logs", export_logs), ("/v1/traces", export_traces))
     ),
 ]

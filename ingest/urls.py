@@ -3,10 +3,14 @@ from rest_framework.routers import SimpleRouter
 
 from ingest.api import EventDownload, EventList
 from ingest.credentials.api import CredentialViewSet
+from ingest.mappings.api import MappingViewSet
+from ingest.senders.api import SenderViewSet
 from ingest.summaries_api import EventDestinations, EventTotals, ToolSequences
 
 router = SimpleRouter(trailing_slash=False)
 router.register("credentials", CredentialViewSet, basename="api-credential")
+router.register("mappings", MappingViewSet, basename="api-mapping")
+router.register("senders", SenderViewSet, basename="api-sender")
 
 urlpatterns = [
     path("events", EventList.as_view(), name="api-event-list"),

@@ -27,6 +27,11 @@ def csv_rows(rows: Iterable[Sequence[object]]) -> bytes:
     return text.getvalue().encode(errors="replace")
 
 
+def without_guard(cell: str) -> str:
+    """The text of a cell that `csv_rows` wrote."""
+    return cell[1:] if cell.startswith("'") and _could_run(cell) else cell
+
+
 def _cell(value: object) -> object:
     match value:
         case None:
@@ -45,5 +50,6 @@ def _cell(value: object) -> object:
 
 def _could_run(text: str) -> bool:
     """Some spreadsheets trim a cell first, and some take full-width signs for the plain ones."""
+    text = text.lstrip("'")  # Guarded too, so that a guard can be told from the text's own mark.
     first = unicodedata.normalize("NFKC", text.lstrip()[:1])
     return first.startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r", "\n"))

@@ -54,6 +54,7 @@ _GROUPS = {
         Item("Audit log", "audit", "scroll-text", "l", Right.READ_AUDIT),
     ],
     "Settings": [
+        Item("Sources", "sources", "route"),
         Item("Detectors", "detectors", "radar"),
         Item("Retention", "retention", "clock", right=Right.READ_AUDIT),
         Item("People", "people", "users", right=Right.ADMINISTER),

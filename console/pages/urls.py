@@ -24,4 +24,5 @@ urlpatterns = [
     path("", include("console.pages.reviews.urls")),
     path("", include("console.pages.runbooks.urls")),
     path("", include("console.pages.signals.urls")),
+    path("", include("console.pages.sources.urls")),
 ]

@@ -1,8 +1,8 @@
 """Everything that is served ahead of Django, and what runs beside it."""
 
-from console.server import health
+from console.server import health, uploads
 from fleet import routes as control
 from ingest import routes as ingest
 
-ROUTES = [*ingest.ROUTES, *control.ROUTES, *health.ROUTES]
+ROUTES = [*ingest.ROUTES, *uploads.ROUTES, *control.ROUTES, *health.ROUTES]
 SERVICES = [*ingest.SERVICES, *control.SERVICES]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from ingest import metrics
 from ingest.pipeline import Upload
 from ingest.pool.child import LOST, Child, running_child
-from ingest.receipts import Receipt
+from ingest.receipts import Report
 from trust.errors import Busy, Refused, Unavailable
 
 GROUP_BYTES = 1024 * 1024
@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 @dataclass(eq=False)
 class _Job:
     upload: Upload
-    answer: asyncio.Future[Receipt | Refused]
+    answer: asyncio.Future[Report | Refused]
 
 
 class Pool:
@@ -46,7 +46,7 @@ class Pool:
                 keeper.cancel()
             await asyncio.wait(keepers)
 
-    async def submit(self, upload: Upload) -> Receipt:
+    async def submit(self, upload: Upload) -> Report:
         job = _Job(upload, asyncio.get_running_loop().create_future())
         self._queue.append(job)
         self._stirred.set()

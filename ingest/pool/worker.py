@@ -15,7 +15,7 @@ from django.conf import settings
 from ingest.commits import GroupCommit
 from ingest.pipeline import Upload
 from ingest.pool import frames
-from ingest.receipts import Receipt
+from ingest.receipts import Report
 from trust.errors import Refused, Unavailable
 from trust.redaction import server_redactor
 
@@ -37,7 +37,7 @@ def serve() -> None:
         settings.configure(**frames.read(sys.stdin.buffer))
         logging.config.dictConfig(settings.LOGGING)
         server_redactor()
-        results: Sequence[Receipt | Refused] = []
+        results: Sequence[Report | Refused] = []
         while True:
             answers.write(frames.pack(results))
             answers.flush()
@@ -48,9 +48,9 @@ def serve() -> None:
             signal.alarm(0)
 
 
-def ingest_group(uploads: Sequence[Upload]) -> Sequence[Receipt | Refused]:
+def ingest_group(uploads: Sequence[Upload]) -> Sequence[Report | Refused]:
     commit = GroupCommit()
-    results: list[Receipt | Refused] = []
+    results: list[Report | Refused] = []
     try:
         for upload in uploads:
             try:

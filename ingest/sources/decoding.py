@@ -5,19 +5,17 @@ from typing import Any
 
 import msgspec
 
-from ingest.sources.interface import BadRecord
+from ingest.sources.interface import NOT_AN_OBJECT, BadRecord, Record
 from sandwatch.events import MAX_EVENT_BYTES, MAX_NESTING
 
 _TOO_DEEP = f"The record is nested more than {MAX_NESTING} deep."
 _MAX_DIGITS = 4000
 
 
-def decode_record(raw: bytes) -> dict[str, Any]:
-    check_size(raw)
-    record = decode_object(raw)
-    if raw.count(b"{") + raw.count(b"[") > MAX_NESTING:
-        check_nesting(record)
-    return record
+def check_limits(record: Record) -> None:
+    check_size(raw := record.raw)
+    if raw.count(b"{") + raw.count(b"[") > MAX_NESTING and isinstance(record.content, dict):
+        check_nesting(record.content)
 
 
 def decode_object(raw: bytes) -> dict[str, Any]:
@@ -30,7 +28,7 @@ def decode_object(raw: bytes) -> dict[str, Any]:
     except json.JSONDecodeError as error:
         raise BadRecord(f"The record is not valid JSON, at character {error.pos + 1}.") from None
     if not isinstance(value, dict):
-        raise BadRecord("The record is not a JSON object.")
+        raise BadRecord(NOT_AN_OBJECT)
     return value
 
 

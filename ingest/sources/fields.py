@@ -3,28 +3,44 @@
 import re
 from collections.abc import Callable, Mapping
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, get_args
 
 import msgspec
 
+from ingest.sources.decoding import decode_object
 from ingest.sources.interface import BadRecord
-from ingest.sources.times import TIME_FORMS, read_time
+from ingest.sources.times import TIME_FORMS, Calendar, NotATime, read_time
 from sandwatch.events import Decision, Event, EventType, Redaction
 
-_TYPES: tuple[str, ...] = get_args(EventType)
+_SEPARATORS = re.compile(r"[\s_-]")
+_TYPES: dict[str, str] = {_SEPARATORS.sub("", name): name for name in get_args(EventType)}
 _DECISIONS: dict[str, Decision] = {
     "allow": "allow",
     "allowed": "allow",
     "deny": "deny",
     "denied": "deny",
+    "block": "deny",
     "blocked": "deny",
 }
-_DIGITS = re.compile(r"\s*[0-9]{1,19}\s*")
+_BLANKS: tuple[Any, ...] = (None, "", "-", "<NA>", [], {})
+# 1.000 could be one or a thousand, and is neither.
+_WHOLE = re.compile(
+    r"\+?([0-9]{1,19}|[1-9][0-9]{0,2}(?:[, '\u2019\u00a0\u202f][0-9]{3}){1,6}"
+    r"|[1-9][0-9]{0,2}(?:\.[0-9]{3}){2,6})(?:[.,](?:00?|0000+))?"
+)
 
 
-def read_field(name: str, value: Any) -> Any:
+def field_named(key: str) -> str | None:
+    """The event's field that a key or a column's heading means, however it is spelled."""
+    return _field_named(key) if len(key) < 64 else None
+
+
+def read_field(name: str, value: Any, calendar: Calendar | None = None) -> Any:
     try:
-        return _READERS[name](value)
+        return calendar.read(value) if calendar and name == "time" else _READERS[name](value)
+    except NotATime as error:
+        raise BadRecord(f"`time` {error}.") from None
     except BadRecord as error:
         raise BadRecord(f"`{name}` must be {error}.") from None
 
@@ -46,6 +62,27 @@ def implied_type(fields: Mapping[str, Any]) -> EventType:
     return "tool_call" if "tool" in fields else "egress" if "destination" in fields else "other"
 
 
+def event_of(
+    kind: EventType, time: datetime, attributes: Mapping[str, Any], **fields: Any
+) -> Event:
+    """Leaves out what an emitter left empty, or filled with something of the wrong kind."""
+    return Event(
+        type=kind,
+        time=time,
+        attributes={key: value for key, value in attributes.items() if value not in _BLANKS},
+        **{
+            name: fitted
+            for name, value in fields.items()
+            if value not in _BLANKS and (fitted := fitting(name, value)) is not None
+        },
+    )
+
+
+@lru_cache(maxsize=1024)
+def _field_named(key: str) -> str | None:
+    return _SPELLINGS.get(_SEPARATORS.sub("", key).lower())
+
+
 def _text(value: Any) -> str:
     if type(value) is str:
         return value
@@ -55,9 +92,9 @@ def _text(value: Any) -> str:
 
 
 def _count(value: Any) -> int:
-    if (type(value) is str and _DIGITS.fullmatch(value)) or (
-        type(value) is float and value.is_integer()
-    ):
+    if type(value) is str and (whole := _WHOLE.fullmatch(value.strip())):
+        value = int(re.sub("[^0-9]", "", whole[1]))
+    elif type(value) is float and value.is_integer():
         value = int(value)
     if type(value) is int and 0 <= value < 2**63:
         return value
@@ -71,9 +108,9 @@ def _time(value: Any) -> datetime:
 
 
 def _type(value: Any) -> str:
-    if type(value) is str and (name := value.strip().lower()) in _TYPES:
+    if type(value) is str and (name := _TYPES.get(_SEPARATORS.sub("", value).lower())):
         return name
-    raise BadRecord(f"one of {', '.join(_TYPES)}")
+    raise BadRecord(f"one of {', '.join(_TYPES.values())}")
 
 
 def _decision(value: Any) -> Decision:
@@ -83,14 +120,24 @@ def _decision(value: Any) -> Decision:
 
 
 def _attributes(value: Any) -> dict[str, Any]:
-    if type(value) is dict:
+    if type(value := _from_cell(value)) is dict:
         return value
     raise BadRecord("an object")
 
 
+def _from_cell(value: Any) -> Any:
+    """In CSV, a structure comes as its JSON."""
+    if type(value) is not str:
+        return value
+    try:
+        return decode_object(b'{"cell":%b}' % value.encode(errors="replace"))["cell"]
+    except BadRecord:
+        return value
+
+
 def _redactions(value: Any) -> list[Redaction]:
     try:
-        return msgspec.convert(value, list[Redaction])
+        return msgspec.convert(_from_cell(value), list[Redaction])
     except (msgspec.ValidationError, ValueError):
         raise BadRecord(
             "a list of objects with `kind`, `fingerprint`, `field`, `locator`"
@@ -109,3 +156,6 @@ _READERS: dict[str, Callable[[Any], Any]] = {
 EVENT_FIELDS = frozenset(_READERS)
 # What a foreign format's own names may be mapped onto.
 PLAIN_FIELDS = EVENT_FIELDS - {"attributes", "redactions"}
+_SPELLINGS = {name.replace("_", ""): name for name in EVENT_FIELDS} | dict.fromkeys(
+    ("timestamp", "@timestamp", "datetime"), "time"
+)

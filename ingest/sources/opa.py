@@ -1,12 +1,10 @@
 """Open Policy Agent's decision logs, as uploaded or as printed on its console."""
 
-from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ingest.sources.decoding import decode_record, dig
+from ingest.sources.decoding import dig
 from ingest.sources.fields import PLAIN_FIELDS, fitting, implied_type
-from ingest.sources.interface import BadRecord, Hints, Outcome, Parsed, attempt
-from ingest.sources.splitting import split_records
+from ingest.sources.interface import BadRecord, Record, Skipped, Source
 from sandwatch.events import Decision, Event
 
 _DENY_NAMES = ("deny", "denied", "violation", "violations")
@@ -34,22 +32,27 @@ _FROM_LABELS = ("type", "runner", "sandbox", "tenant", "project", "role")
 _KEPT = ("path", "query", "input", "result", "error", "erased", "masked", "labels")
 
 
-def read(data: bytes, hints: Hints) -> Iterator[Outcome]:
-    return (attempt(_read_decision, raw, hints.opa_deny_rules) for raw in split_records(data))
+def knows(content: Any) -> bool:
+    return isinstance(content, dict) and (
+        ("decision_id" in content and "labels" in content)
+        or ("decision_id" in content and "type" not in content)
+        or content.get("msg") == "Decision Log"
+    )
 
 
-def _read_decision(raw: bytes, deny_rules: Sequence[str]) -> Parsed | None:
-    record = decode_record(raw)
+def read(given: Record) -> Event | Skipped:
+    record, deny_rules = given.fields, given.context.hints.opa_deny_rules
     if "decision_id" not in record and record.get("msg", "Decision Log") != "Decision Log":
-        return None
-    if not (time := fitting("time", record.get("timestamp"))):
-        raise BadRecord("`timestamp` is missing or is not a time.")
+        return Skipped("OPA's own log, with no decision.")
+    if record.keys().isdisjoint(("decision_id", "result", "input", "path", "query")):
+        raise BadRecord("The record is not an OPA decision: it has no `decision_id`.")
+    time = given.time(record.get("timestamp"))
     path = _rule_path(fitting("policy", record.get("path") or record.get("query")) or "")
     denies = path.rpartition("/")[2] in _DENY_NAMES or path in map(_rule_path, deny_rules)
     result = record.get("result")
     decision = None if record.get("error") else _decision(result, denies)
     fields = _identity(record)
-    event = Event(
+    return Event(
         **{"type": implied_type(fields), **fields},
         time=time,
         id=fitting("id", record.get("decision_id")) or "",
@@ -58,7 +61,6 @@ def _read_decision(raw: bytes, deny_rules: Sequence[str]) -> Parsed | None:
         policy=_policy(record.get("bundles")) or path,
         attributes={key: record[key] for key in _KEPT if key in record},
     )
-    return Parsed(event, raw)
 
 
 def _rule_path(name: str) -> str:
@@ -111,3 +113,6 @@ def _policy(bundles: Any) -> str:
         name: fitting("policy", dig(bundles[name], "revision")) for name in sorted(bundles)
     }
     return ",".join(f"{name}@{revision}" for name, revision in revisions.items() if revision)
+
+
+SOURCE = Source(knows, read)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Protocol
+from typing import Literal, Protocol
 
 from ingest.store.rows import new_salt
 from sandwatch.events import Redaction, StoredEvent
@@ -111,6 +111,21 @@ class Revision:
     salt: str = field(default_factory=new_salt, compare=False)
 
 
+@dataclass(frozen=True)
+class Tally:
+    """How many of a sender's records were not kept for one cause, and when the latest came."""
+
+    time: datetime
+    sender: str
+    # Set if the sender's token is for this tenant alone.
+    tenant: str
+    source: str
+    # What is `refused` is a whole request, whose records could not be counted.
+    outcome: Literal["skipped", "rejected", "refused"]
+    cause: str
+    count: int
+
+
 class EventStore(Protocol):
     """Safe to share between threads. An unknown field or a bad cursor raises `Invalid`."""
 
@@ -187,10 +202,13 @@ class EventStore(Protocol):
     def release_space(self, before: datetime) -> None:
         """Give back the room of expired events, where new ones would not reuse it."""
 
-    def count_rejected(self, counts: Sequence[Rejected]) -> None:
+    def rejected(self, start: datetime, end: datetime) -> list[Rejected]:
+        """From the tallies, the rejected records of the hours that overlap the span, oldest first."""
+
+    def add_tallies(self, tallies: Sequence[Tally]) -> None:
         """Add to what has been counted."""
 
-    def rejected(self, start: datetime, end: datetime) -> list[Rejected]:
-        """The counts of the hours that overlap the span, oldest first."""
+    def tallies(self, scope: Scope) -> list[Tally]:
+        """The sums so far, latest first."""
 
     def close(self) -> None: ...

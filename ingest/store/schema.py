@@ -23,9 +23,10 @@ _STEPS = (
     CREATE INDEX events_redacted ON events ("time", sender, id) WHERE redaction <> '';
     CREATE TABLE event_batches (number {serial}, id {text} UNIQUE);
     CREATE TABLE event_revisions (id {key} PRIMARY KEY, findings {text});
-    CREATE TABLE event_rejections (
-        "hour" BIGINT NOT NULL, sender {key}, tenant {key}, records BIGINT NOT NULL,
-        PRIMARY KEY ("hour", sender, tenant)
+    CREATE TABLE event_tallies (
+        "hour" BIGINT NOT NULL, sender {key}, tenant {key}, source {key}, outcome {key},
+        cause {key}, number BIGINT NOT NULL, latest BIGINT NOT NULL,
+        PRIMARY KEY ("hour", sender, tenant, source, outcome, cause)
     );
     CREATE TABLE event_rollups (
         "rollup" {key}, bucket BIGINT NOT NULL, owner BIGINT NOT NULL, digest {bytes} NOT NULL,

@@ -7,14 +7,15 @@ from datetime import datetime, timedelta
 
 import msgspec
 
-from ingest.store import expiry, rejections, schema
+from ingest.store import expiry, schema
 from ingest.store import records as reading
 from ingest.store import revisions as revising
+from ingest.store import tallies as tallying
 from ingest.store.aggregation import Aggregation
 from ingest.store.batches import portions, weight
 from ingest.store.conditions import Condition, between, matching, time_range
 from ingest.store.engine import Engine, Transaction, marks
-from ingest.store.interface import Filter, Group, Page, PendingBatch, Rejected, Revision
+from ingest.store.interface import Filter, Group, Page, PendingBatch, Rejected, Revision, Tally
 from ingest.store.rollups import add_to_rollups
 from ingest.store.rows import (
     EARLIEST,
@@ -161,13 +162,17 @@ class SqlStore:
     def release_space(self, before: datetime) -> None:
         self._engine.release_space(before)
 
-    def count_rejected(self, counts: Sequence[Rejected]) -> None:
-        with self._engine.writing() as db:
-            rejections.count_rejected(db, counts)
-
     def rejected(self, start: datetime, end: datetime) -> list[Rejected]:
         with self._engine.reading() as db:
-            return rejections.rejected(db, start, end)
+            return tallying.rejected(db, start, end)
+
+    def add_tallies(self, tallies: Sequence[Tally]) -> None:
+        with self._engine.writing() as db:
+            tallying.add_tallies(db, tallies)
+
+    def tallies(self, scope: Scope) -> list[Tally]:
+        with self._engine.reading() as db:
+            return tallying.tallies(db, scope)
 
     def close(self) -> None:
         self._engine.close()

@@ -7,10 +7,10 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import TypeVar
+from urllib.parse import SplitResult
 
 import msgspec
 
-from sandwatch.client.options import Options
 from sandwatch.control.messages import MAX_STATE_BYTES, MAX_WAIT_SECONDS
 
 Shape = TypeVar("Shape")
@@ -34,10 +34,10 @@ class _Error(msgspec.Struct):
 class Connection:
     """For one thread, though any may interrupt it."""
 
-    def __init__(self, options: Options) -> None:
-        self._url = options.url
+    def __init__(self, url: SplitResult, token: str) -> None:
+        self._url = url
         self._headers = {
-            "Authorization": f"Bearer {options.token}",
+            "Authorization": f"Bearer {token}",
             "Content-Type": "application/json",
             "User-Agent": "Sandwatch client",
         }

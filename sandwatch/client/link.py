@@ -37,7 +37,7 @@ class Link:
         self._instance = instance
         self._slot = slot
         self._control = control
-        self._connection = Connection(options)
+        self._connection = Connection(options.url, options.token)
         self._stopping = threading.Event()
         self._enrolled = False
         self._acknowledged: Confirmation | None = None
@@ -122,7 +122,7 @@ class Link:
 
     def _say_goodbye(self) -> None:
         try:
-            with closing(Connection(self._options)) as connection:
+            with closing(Connection(self._options.url, self._options.token)) as connection:
                 connection.send(messages.GOODBYE_PATH, Goodbye(self._instance))
         except CallFailed as error:
             logger.info("The goodbye was not delivered: %s", error)

@@ -39,7 +39,7 @@ class Shipper:
         self._options = options
         self._spool = spool
         self._drop_report = drop_report
-        self._connection = Connection(options)
+        self._connection = Connection(options.url, options.token)
         self._stopping = threading.Event()
         # Flushes are numbered. A round answers for those that were asked before it began.
         self._flushes = threading.Condition()

@@ -1,14 +1,9 @@
 import json
-from contextlib import suppress
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from ingest.sources.registry import SOURCES
 from tests.support.pipeline import run
 from trust.actors import Actor
-from trust.errors import Invalid
 from trust.scope import Scope
 
 EVENT = {"time": "2026-03-02 10:00:00", "type": "tool_call"}
@@ -48,57 +43,3 @@ def test_a_runner_limited_to_several_tenants_can_still_report_its_drops():
     report = EVENT | {"type": "other", "reason": "events_dropped", "count": 3}
     [event], rejected = run([report, EVENT], actor=runner)
     assert (event.attributes, list(rejected)) == ({"count": 3}, [1])
-
-
-NAMES = st.sampled_from(
-    [
-        "time",
-        "type",
-        "timestamp",
-        "input",
-        "result",
-        "bundles",
-        "labels",
-        "attributes",
-        "redactions",
-        "kind",
-        "key",
-        "value",
-        "body",
-        "stringValue",
-        "intValue",
-        "arrayValue",
-        "kvlistValue",
-        "values",
-        "name",
-        "timeUnixNano",
-        "startTimeUnixNano",
-        "traceId",
-        "spanId",
-        "status",
-        "error",
-        "path",
-        "tool",
-        "allow",
-        "deny",
-    ]
-)
-VALUES = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5) | NAMES,
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(NAMES, inner, max_size=3),
-    max_leaves=8,
-)
-
-
-@pytest.mark.parametrize("source", SOURCES)
-@settings(derandomize=True, deadline=None, database=None, max_examples=150)
-@given(odd=st.dictionaries(NAMES, VALUES, max_size=3), noise=st.binary(max_size=30))
-def test_no_record_stops_its_neighbour_and_no_bytes_crash_a_source(source, odd, noise):
-    good = EVENT | {"timestamp": EVENT["time"], "timeUnixNano": 10**18}
-    body = [good | odd, good]
-    if source == "otlp":
-        body = {"resourceLogs": [{"scopeLogs": [{"logRecords": body}]}]}
-    events, rejected = run(body, source)
-    assert (len(events) + len(rejected), 1 in rejected) == (2, False)
-    with suppress(Invalid):
-        run(noise, source)

@@ -1,6 +1,5 @@
 """Reads a series of `timestamp,value` rows, as exports and spreadsheets write them."""
 
-import codecs
 import csv
 import io
 import math
@@ -8,7 +7,9 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
-from ingest.sources.times import TIME_FORMS, read_time
+from ingest.sources.framing.tables import TOTAL
+from ingest.sources.framing.text import as_utf8
+from ingest.sources.times import Calendar, NotATime
 from trust.errors import Invalid
 
 _DELIMITERS = ",;\t|"
@@ -20,10 +21,15 @@ _DECIMAL_COMMA = re.compile(r"[0-9]+(?:[. \u00a0\u202f][0-9]{3})*,[0-9]+(?:[eE][
 Row = tuple[int, list[str]]
 
 
-def read_series(data: bytes) -> list[tuple[datetime, str, float]]:
+def read_series(data: bytes, calendar: Calendar) -> list[tuple[datetime, str, float]]:
     """Time, the time as written, and value, oldest first. Rows with no value are left out."""
     delimiter, time_at, value_at, rows = _table(_decoded(data))
-    cells = [(line, _cell(row, time_at), _cell(row, value_at)) for line, row in rows]
+    cells = [
+        (line, _cell(row, time_at), _cell(row, value_at))
+        for line, row in rows
+        if not _is_total(row)
+    ]
+    calendar.learn(written for _, written, _ in cells)
     # 1,234 could be either, so the whole column decides.
     has_decimal_comma = any(
         _DECIMAL_COMMA.fullmatch(value) and (delimiter == ";" or not _GROUPED.fullmatch(value))
@@ -31,8 +37,10 @@ def read_series(data: bytes) -> list[tuple[datetime, str, float]]:
     )
     series = []
     for line, written, value in cells:
-        if (time := read_time(written)) is None:
-            raise Invalid(f"Line {line}: the timestamp {written[:40]!r} must be {TIME_FORMS}.")
+        try:
+            time = calendar.read(written)
+        except NotATime as error:
+            raise Invalid(f"Line {line}: the timestamp {written[:40]!r} {error}.") from None
         if value.casefold() not in _MISSING:
             series.append((time, written, _number(line, value, has_decimal_comma)))
     if not series:
@@ -41,8 +49,7 @@ def read_series(data: bytes) -> list[tuple[datetime, str, float]]:
 
 
 def _decoded(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
+    data = b"".join(as_utf8([data])).rstrip(b"\x00\x1a")
     if data.startswith(b"PK\x03\x04") or b"\x00" in data:
         raise Invalid("This is not a text file; save it as CSV in UTF-8.")
     try:
@@ -63,7 +70,7 @@ def _table(text: str) -> tuple[str, int, int, list[Row]]:
                 value = names.index("value") if "value" in names else filled[0]
                 return delimiter, times[0], value, [r for r in rows[index:] if r[1] != row]
     for delimiter, rows in tables.items():
-        if rows and len(rows[0][1]) == 2 and read_time(rows[0][1][0]):
+        if rows and len(rows[0][1]) == 2 and re.search("[0-9]{4}|[0-9]/[0-9]", rows[0][1][0]):
             return delimiter, 0, 1, rows
     raise Invalid("The file needs the columns `timestamp` and `value`.")
 
@@ -77,6 +84,10 @@ def _rows(text: str, delimiter: str) -> Iterator[Row]:
                 yield reader.line_num, cells
     except csv.Error as error:
         raise Invalid(f"Line {reader.line_num}: {error}.") from None
+
+
+def _is_total(row: list[str]) -> bool:
+    return TOTAL.fullmatch(next(filter(None, row))) is not None
 
 
 def _cell(row: list[str], index: int) -> str:

@@ -4,7 +4,7 @@ from ingest.detectors.interface import Detector, Need
 from ingest.detectors.volumes import LEARNING, Volume
 
 _VOLUME = Volume(
-    series={"not.destination": "", "not.decision": "deny"},
+    series={"not.destination": "", "not.decision": "deny", "not.type": "tool_result"},
     candidates=[("destination",)],
     words="outbound requests",
     minimum=300,

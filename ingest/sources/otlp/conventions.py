@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ingest.sources.addresses import joined
 from ingest.sources.fields import fitting
 
 _Names = Mapping[str, tuple[str, ...]]
@@ -22,8 +23,8 @@ _TOOL_SPAN: _Names = {
 }
 _AGENT_TOOL: _Names = {
     "tool": ("tool_name", "function_name"),
-    "call": ("tool_use_id", "call_id"),
-    "reason": ("source", "error_type"),
+    "call": ("tool_use_id", "call_id", "tool.call_id"),
+    "reason": ("network.policy.reason", "outcome", "source", "error_type"),
     "excerpt": ("tool_input", "tool_parameters", "arguments", "function_args"),
 }
 _AGENTS = ("claude_code.", "codex.", "gemini_cli.")
@@ -32,10 +33,12 @@ _AGENT_TYPES = {
     "claude_code.tool_result": "tool_result",
     "codex.tool_decision": "tool_call",
     "codex.tool_result": "tool_result",
+    "codex.sandbox_outcome": "tool_result",
+    "codex.network_proxy.policy_decision": "egress",
     "gemini_cli.tool_call": "tool_call",
 }
-_AGENT_ALLOWS = ("accept", "auto_accept", "modify", "approved")
-_AGENT_DENIES = ("reject", "denied", "abort")
+_AGENT_ALLOWS = ("accept", "auto_accept", "modify", "approved", "allow")
+_AGENT_DENIES = ("reject", "denied", "deny", "abort")
 
 
 def common_fields(attributes: Mapping[str, Any]) -> dict[str, Any]:
@@ -49,27 +52,32 @@ def tool_span_fields(name: str, attributes: Mapping[str, Any]) -> dict[str, Any]
     if "execute_tool" not in said and "tools/call" not in said:
         return {}
     fields = {"type": "tool_call", "tool": target, **_pick(_TOOL_SPAN, attributes)}
-    if host := fitting("destination", attributes.get("server.address")):
-        port = fitting("destination", attributes.get("server.port"))
-        fields["destination"] = f"{host}:{port}" if port else host
-    return fields
+    return fields | _server(attributes)
 
 
-def agent_event_name(*candidates: Any) -> str:
+def agent_event_name(attributes: Mapping[str, Any], *others: Any) -> str:
     """Each coding agent puts its event's full name in another place."""
-    return next((c for c in candidates if isinstance(c, str) and c.startswith(_AGENTS)), "")
+    names = [attributes.get("event.name"), *others]
+    if attributes.get("service.name") == "claude-code" and names[0]:
+        names.append(f"claude_code.{names[0]}")
+    return next((name for name in names if isinstance(name, str) and name.startswith(_AGENTS)), "")
 
 
 def agent_fields(name: str, attributes: Mapping[str, Any]) -> dict[str, Any]:
     if name not in _AGENT_TYPES:
-        return {"type": "other"}
-    fields = {"type": _AGENT_TYPES[name], **_pick(_AGENT_TOOL, attributes)}
+        return {}
+    fields = {"type": _AGENT_TYPES[name], **_pick(_AGENT_TOOL, attributes), **_server(attributes)}
     # A result may repeat the decision, which must count once.
-    if fields["type"] == "tool_call":
-        verdict = str(attributes.get("decision")).lower()
+    if fields["type"] != "tool_result":
+        verdict = str(attributes.get("decision", attributes.get("network.policy.decision"))).lower()
         if verdict.startswith(_AGENT_ALLOWS + _AGENT_DENIES):
             fields["decision"] = "allow" if verdict.startswith(_AGENT_ALLOWS) else "deny"
     return fields
+
+
+def _server(attributes: Mapping[str, Any]) -> dict[str, Any]:
+    address = joined(attributes.get("server.address"), attributes.get("server.port"))
+    return {"destination": address} if address else {}
 
 
 def _pick(names: _Names, attributes: Mapping[str, Any]) -> dict[str, Any]:

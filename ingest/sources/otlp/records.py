@@ -6,8 +6,9 @@ from typing import Any
 
 from ingest.sources.decoding import check_nesting, check_size, dig
 from ingest.sources.fields import PLAIN_FIELDS, fitting, implied_type, is_absent, read_field
-from ingest.sources.interface import BadRecord, Hints, Outcome, Parsed, attempt
+from ingest.sources.interface import BadRecord, Outcome, Parsed, Record, Skipped, Source, attempt
 from ingest.sources.otlp import conventions, wire
+from ingest.sources.otlp.calls import Calls, calls_among, counted_once, span_id
 from ingest.sources.otlp.values import nanosecond_time, plain, plain_pairs
 from sandwatch.events import Event
 
@@ -18,16 +19,28 @@ _BARE = PLAIN_FIELDS - {"id", "time"}
 _NOT_SHARED = ("log.record.uid", f"{_PREFIX}id", f"{_PREFIX}time")
 
 
-def read(data: bytes, hints: Hints) -> Iterator[Outcome]:
-    for signal, resource, records in wire.records(data, hints):
-        for record in records:
-            if isinstance(record, BadRecord):
-                yield record
-                continue
-            yield attempt(_read_log if signal == "logs" else _read_span, resource, record)
+def read(request: Record) -> Skipped | Iterator[Outcome]:
+    signal = request.context.hints.otlp_signal
+    if "resourceMetrics" in request.fields and not signal:
+        return Skipped("Metrics.")
+    return _outcomes(wire.groups(request.fields, signal))
 
 
-def _read_log(resource: Any, record: dict[str, Any]) -> Parsed:
+def _outcomes(groups: list[wire.Group | BadRecord]) -> Iterator[Outcome]:
+    spans = (
+        s for g in groups if isinstance(g, wire.Group) and g.signal == "traces" for s in g.records
+    )
+    calls = calls_among(spans)
+    for group in groups:
+        if isinstance(group, BadRecord):
+            yield group
+        elif group.signal == "logs":
+            yield from (attempt(_read_log, group.resource, log) for log in group.records)
+        else:
+            yield from (attempt(_read_span, group.resource, span, calls) for span in group.records)
+
+
+def _read_log(resource: Any, record: dict[str, Any]) -> Parsed | Skipped:
     attributes = _attributes(resource, record)
     body = plain(record.get("body"))
     fields = conventions.common_fields(attributes)
@@ -40,30 +53,29 @@ def _read_log(resource: Any, record: dict[str, Any]) -> Parsed:
         fields["excerpt"] = body
     elif body is not None:
         attributes["body"] = body  # Left a structure, so that redaction sees names beside values.
-    agent = conventions.agent_event_name(
-        attributes.get("event.name"), record.get("eventName"), body
-    )
-    if agent:
+    if agent := conventions.agent_event_name(attributes, record.get("eventName"), body):
         # An agent's `prompt` and `decision` are not ours; the operator's resource attributes are.
         fields |= conventions.agent_fields(agent, attributes)
         shared = plain_pairs(dig(resource, "attributes"))
         fields |= _named_fields(attributes, bare=_BARE.intersection(shared))
+        if "type" not in fields:
+            return Skipped("A coding agent's event that is about no tool or connection.")
     else:
         fields |= _named_fields(attributes, bare=_BARE)
     details = {"event.name": "eventName", "severity": "severityText", "trace_id": "traceId"}
     return _parsed(resource, record, fields, attributes, details)
 
 
-def _read_span(resource: Any, record: dict[str, Any]) -> Parsed | None:
+def _read_span(resource: Any, record: dict[str, Any], calls: Calls) -> Parsed | Skipped:
     attributes = _attributes(resource, record)
     fields = conventions.common_fields(attributes)
     fields["time"] = nanosecond_time(record.get("startTimeUnixNano"))
-    if record.get("traceId") and record.get("spanId"):
-        fields["id"] = f"{record['traceId']}-{record['spanId']}".lower()
-    fields |= conventions.tool_span_fields(record.get("name") or "", attributes)
+    fields["id"] = span_id(record)
+    if tool := conventions.tool_span_fields(record.get("name") or "", attributes):
+        fields |= counted_once(record, tool, calls)
     fields |= _named_fields(attributes, bare=_BARE)
     if fields.keys().isdisjoint(("type", "decision", "tool", "destination")):
-        return None
+        return Skipped("A span that is no tool call.")
     details = {"span.name": "name", "span.status": "status.message", "trace_id": "traceId"}
     return _parsed(resource, record, fields, attributes, details)
 
@@ -102,3 +114,6 @@ def _parsed(
     attributes = {k: v for k, place in details.items() if (v := dig(record, place))} | attributes
     check_nesting(attributes)
     return Parsed(Event(**{"type": implied_type(fields), **fields}, attributes=attributes), encoded)
+
+
+SOURCE = Source(wire.knows, read)

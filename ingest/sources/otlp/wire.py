@@ -1,8 +1,10 @@
 """OTLP's two encodings. Requests in either become the plain values of its JSON form."""
 
 import base64
-from collections.abc import Iterator
-from typing import Any
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from google.protobuf.json_format import MessageToDict, MessageToJson
 from google.protobuf.message import DecodeError, Message
@@ -10,39 +12,83 @@ from google.rpc.status_pb2 import Status
 from opentelemetry.proto.collector.logs.v1 import logs_service_pb2 as logs
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as traces
 
-from ingest.sources.decoding import decode_object
-from ingest.sources.interface import BadRecord, Hints, Signal
-from ingest.sources.splitting import as_utf8, split_records
-from trust.errors import Invalid
+from ingest.sources.framing.splitting import starts_json
+from ingest.sources.framing.text import peek
+from ingest.sources.interface import BadRecord, Context, Hints, Record, Signal, attempt
+from trust.errors import Invalid, TooLarge
 
 PROTOBUF = "application/x-protobuf"
 JSON = "application/json"
 
-# By signal, the names of the three levels of a request.
-_LEVELS: dict[Signal, tuple[str, str, str]] = {
-    "logs": ("resourceLogs", "scopeLogs", "logRecords"),
-    "traces": ("resourceSpans", "scopeSpans", "spans"),
+_Names = tuple[str, ...]
+# By signal, the names of the three levels of a request: today's, then those of early versions,
+# of Tempo's exports and of protobuf's own JSON.
+_LEVELS: dict[Signal, tuple[_Names, _Names, _Names]] = {
+    "logs": (
+        ("resourceLogs", "resource_logs"),
+        ("scopeLogs", "instrumentationLibraryLogs"),
+        ("logRecords", "logs"),
+    ),
+    "traces": (
+        ("resourceSpans", "batches", "resource_spans"),
+        ("scopeSpans", "instrumentationLibrarySpans"),
+        ("spans",),
+    ),
 }
 _IDS = ("traceId", "spanId", "parentSpanId")
+# A message is parsed whole. This is the most that the specification advises sending in one.
+_MAX_MESSAGE_BYTES = 64 * 1024 * 1024
 
 
-def records(data: bytes, hints: Hints) -> Iterator[tuple[Signal, Any, list[Any]]]:
-    """Yield each resource with its records; one that cannot be read is one bad record."""
-    binary = _is_protobuf(data, hints)
-    for request in [_from_protobuf(data, hints.otlp_signal)] if binary else _from_json(data):
-        signals = [hints.otlp_signal] if hints.otlp_signal else list(_LEVELS)
-        if request and not any(_LEVELS[signal][0] in request for signal in signals):
-            wanted = " or ".join(f"`{_LEVELS[signal][0]}`" for signal in signals)
-            raise Invalid(f"This is not an OTLP request: it has no {wanted}.")
-        for signal in signals:
-            outer, middle, inner = _LEVELS[signal]
-            for group in _members(request, outer):
-                try:
-                    found = [item for s in _members(group, middle) for item in _members(s, inner)]
-                except Invalid as error:
-                    yield signal, None, [BadRecord(str(error))]
-                    continue
-                yield signal, group.get("resource"), [*map(_hex_ids, found)] if binary else found
+class Group(NamedTuple):
+    signal: Signal
+    resource: Any
+    records: list[Any]
+
+
+def knows(content: Any) -> bool:
+    return isinstance(content, dict) and (
+        "resourceMetrics" in content
+        or any(name in content for outer, _, _ in _LEVELS.values() for name in outer)
+    )
+
+
+def groups(request: dict[str, Any], wanted: Signal | None) -> list[Group | BadRecord]:
+    """Each resource with its records; one that cannot be read is one bad record."""
+    signals = [wanted] if wanted else list(_LEVELS)
+    if request and not any(name in request for signal in signals for name in _LEVELS[signal][0]):
+        names = " or ".join(f"`{_LEVELS[signal][0][0]}`" for signal in signals)
+        raise BadRecord(f"It has no {names}.")
+    if "resource_logs" in request or "resource_spans" in request:
+        request = _camel_case(request)
+    return [
+        attempt(_group, signal, group)
+        for signal in signals
+        for group in _members(request, _LEVELS[signal][0])
+    ]
+
+
+def is_protobuf(head: bytes, hints: Hints) -> bool:
+    if hints.content_type in (PROTOBUF, JSON):
+        return hints.content_type == PROTOBUF
+    # A message starts with the byte of a line break, and holds control bytes as JSON never does.
+    message = head[4:] if _is_framed(head) else head
+    return message.startswith(b"\n") and b"\x12" in message and not starts_json(message)
+
+
+def protobuf_records(chunks: Iterable[bytes], context: Context) -> Iterator[tuple[int, Record]]:
+    """One request, or the Collector's file of requests that each follow their length."""
+    head, chunks = peek(chunks)
+    is_framed, held = _is_framed(head), bytearray()
+    for chunk in chunks:
+        held += chunk
+        while is_framed and len(held) >= (end := 4 + int.from_bytes(held[:4])):
+            yield 0, Record(_from_protobuf(bytes(held[4:end]), None), b"", context)
+            del held[:end]
+        if len(held) > _MAX_MESSAGE_BYTES:
+            raise TooLarge(f"An OTLP message is larger than {_MAX_MESSAGE_BYTES:,} bytes.")
+    if held:
+        yield 0, Record(_from_protobuf(bytes(held), context.hints.otlp_signal), b"", context)
 
 
 def success(signal: Signal, rejected: int, cause: str) -> Message:
@@ -64,20 +110,8 @@ def encode(message: Message, content_type: str) -> bytes:
     return MessageToJson(message, indent=None).encode()
 
 
-def _is_protobuf(data: bytes, hints: Hints) -> bool:
-    if hints.content_type in (PROTOBUF, JSON):
-        return hints.content_type == PROTOBUF
-    # A message starts with the byte of a line break, and holds control bytes as JSON never does.
-    return data.startswith(b"\n") and b"\x12" in data
-
-
-def _from_json(data: bytes) -> list[dict[str, Any]]:
-    """The Collector's file exporter writes one request a line."""
-    text = as_utf8(data).decode(errors="replace").encode()
-    try:
-        return [decode_object(raw) for raw in split_records(text)]
-    except BadRecord as error:
-        raise Invalid(f"This is not an OTLP request in JSON. {error}") from None
+def _is_framed(head: bytes) -> bool:
+    return head[:1] == b"\0" and head[4:5] == b"\n"
 
 
 def _from_protobuf(data: bytes, signal: Signal | None) -> dict[str, Any]:
@@ -101,11 +135,33 @@ def _guess_signal(data: bytes) -> Signal:
     return "traces" if any(span.trace_id for span in spans) else "logs"
 
 
-def _hex_ids(record: dict[str, Any]) -> dict[str, Any]:
-    return record | {key: base64.b64decode(record[key]).hex() for key in _IDS if key in record}
+def _group(signal: Signal, group: Any) -> Group:
+    _, middle, inner = _LEVELS[signal]
+    records = [record for scope in _members(group, middle) for record in _members(scope, inner)]
+    return Group(signal, group.get("resource"), [*map(_hex_ids, records)])
 
 
-def _members(parent: Any, key: str) -> list[Any]:
-    if isinstance(parent, dict) and isinstance(members := parent.get(key) or [], list):
-        return members
-    raise Invalid(f"This is not an OTLP request: `{key}` must be a list within an object.")
+def _hex_ids(record: Any) -> Any:
+    """OTLP's JSON has them in hex, and protobuf's in base64, which for 8 or 16 bytes is padded."""
+    for key in _IDS if isinstance(record, dict) else ():
+        if isinstance(value := record.get(key), str):
+            with suppress(ValueError):
+                record[key] = base64.b64decode(value).hex() if "=" in value else value.lower()
+    return record
+
+
+def _camel_case(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {
+            re.sub("_([a-z])", lambda match: match[1].upper(), key): _camel_case(item)
+            for key, item in value.items()
+        }
+    return [*map(_camel_case, value)] if isinstance(value, list) else value
+
+
+def _members(parent: Any, names: _Names) -> list[Any]:
+    if isinstance(parent, dict):
+        members = next(filter(None, map(parent.get, names)), [])
+        if isinstance(members, list):
+            return members
+    raise BadRecord(f"`{names[0]}` must be a list within an object.")

@@ -95,3 +95,57 @@ def test_a_large_resource_repeated_for_many_records_is_too_large():
     body = logs(group([{"timeUnixNano": 10**18}] * 100, note="." * 900_000))
     with pytest.raises(TooLarge):
         run(body, "otlp")
+
+
+def spans(*found):
+    return {"resourceSpans": [{"scopeSpans": [{"spans": list(found)}]}]}
+
+
+def span(number, name="tools/call search", parent=None, **more):
+    ids = {"traceId": "ab" * 16, "spanId": f"{number:016}", "parentSpanId": parent and f"{parent:016}"}
+    return {"name": name, "startTimeUnixNano": 10**18} | ids | more
+
+
+def test_a_call_traced_by_agent_client_and_server_counts_once():
+    served, client = span(3, parent=2, kind=2), span(2, parent=1, kind=3)
+    events, _ = run(spans(served, client, span(1, "execute_tool search")), "otlp")
+    assert [event.type for event in events] == ["tool_result", "tool_result", "tool_call"]
+    assert len({event.call for event in events}) == 1
+
+
+def test_a_server_that_exports_apart_reports_the_result_of_a_traced_clients_call():
+    [call], _ = run(spans(span(2, kind=3)), "otlp")
+    [result], _ = run(spans(span(3, parent=2, kind=2, flags=0x301)), "otlp")
+    assert (call.type, result.type, result.call) == ("tool_call", "tool_result", call.call)
+
+
+def test_a_server_alone_and_a_tool_within_a_tool_make_calls_of_their_own():
+    alone, inner = span(3, parent=9, kind=2, flags=0x101), span(2, "tools/call fetch", parent=1)
+    events, _ = run(spans(alone, inner, span(1, "execute_tool search")), "otlp")
+    assert [event.type for event in events] == ["tool_call"] * 3
+
+
+def test_a_coding_agents_network_decision_is_egress_and_its_housekeeping_is_skipped():
+    decided = {"network.policy.decision": "deny", "server.address": "a.test", "server.port": "443"}
+    records = [
+        {"timeUnixNano": 10**18, "attributes": attributes(**{"event.name": name}, **more)}
+        for name, more in {
+            "codex.api_request": {},
+            "codex.network_proxy.policy_decision": decided,
+            "codex.sandbox_outcome": {"outcome": "denied"},
+        }.items()
+    ]
+    events, _ = run(logs(group(records)), "otlp")
+    assert [(e.type, e.decision, e.destination) for e in events] == [
+        ("egress", "deny", "a.test:443"),
+        ("tool_result", None, ""),
+    ]
+
+
+def test_the_collectors_file_of_framed_protobuf_is_read():
+    request = ExportTraceServiceRequest()
+    found = request.resource_spans.add().scope_spans.add().spans
+    found.add(name="execute_tool sh", trace_id=b"t" * 16, start_time_unix_nano=10**18)
+    message = request.SerializeToString()
+    events, _ = run((len(message).to_bytes(4) + message) * 2, "auto")
+    assert [event.tool for event in events] == ["sh", "sh"]

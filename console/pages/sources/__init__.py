@@ -1,0 +1,1 @@
+"""Who sends what, how to connect an emitter, field mappings and uploads."""

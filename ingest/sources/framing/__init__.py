@@ -1,0 +1,1 @@
+"""From bytes to records, a piece at a time, whichever emitter wrote them."""
