@@ -37,7 +37,10 @@ def main(folder: Path) -> None:
     tiers = {("page",): Tally(), ("page", "ticket"): Tally()}
     labelled = ordinary_rows = 0
     for name, windows in json.loads((folder / "windows.json").read_text()).items():
-        times = [row[0].replace(tzinfo=None) for row in read_series((folder / name).read_bytes(), Calendar())]
+        times = [
+            row[0].replace(tzinfo=None)
+            for row in read_series((folder / name).read_bytes(), Calendar())
+        ]
         scored = times[min(len(times) * 15 // 100, 750) :]
         incidents = [[datetime.fromisoformat(text) for text in pair] for pair in windows]
         labelled += len(incidents)

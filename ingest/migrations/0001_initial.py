@@ -44,6 +44,22 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="FieldMapping",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=64, unique=True)),
+                ("text", models.TextField()),
+                ("source", models.CharField(max_length=32)),
+                ("saved_by", models.CharField(max_length=140)),
+                ("saved_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="FoldedBatch",
             fields=[
                 ("id", models.CharField(max_length=64, primary_key=True, serialize=False)),

@@ -52,4 +52,6 @@ def rejected(db: Transaction, start: datetime, end: datetime) -> list[Rejected]:
         "GROUP BY 1, 2, 3 ORDER BY 1, 2, 3",
         [to_micros(start) - _HOUR, to_micros(end)],
     )
-    return [Rejected(from_micros(hour), sender, tenant, int(n)) for hour, sender, tenant, n in found]
+    return [
+        Rejected(from_micros(hour), sender, tenant, int(n)) for hour, sender, tenant, n in found
+    ]

@@ -58,7 +58,9 @@ def imported(chunks):
     return report
 
 
-def test_memory_does_not_grow_with_the_file_and_a_second_import_adds_nothing(db, store, monkeypatch):
+def test_memory_does_not_grow_with_the_file_and_a_second_import_adds_nothing(
+    db, store, monkeypatch
+):
     monkeypatch.setattr(occurrences, "MAX_IN_MEMORY", 20)
     monkeypatch.setattr(commits, "MAX_COMMIT_EVENTS", 50)
 

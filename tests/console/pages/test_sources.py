@@ -82,7 +82,10 @@ def test_a_mapping_is_saved_over_the_api_and_applies_at_once(served, api, store)
         text = f"source: otlp\nfields: {{tenant: {{value: {tenant}}}}}"
         assert admin.put(path, {"text": text}, format="json").json()["source"] == "otlp"
         assert export() == 200
-    assert {(e.source, e.tenant) for e in stored(store)} == {("agents", "acme"), ("agents", "globex")}
+    assert {(e.source, e.tenant) for e in stored(store)} == {
+        ("agents", "acme"),
+        ("agents", "globex"),
+    }
 
     trial = {"text": MAPPING, "samples": json.dumps({"at": TIME, "said": SECRET}) + "\n{}"}
     shown = admin.post("/api/v1/mappings/preview", trial, format="json").json()
@@ -94,7 +97,9 @@ def test_a_mapping_is_saved_over_the_api_and_applies_at_once(served, api, store)
     assert (admin.delete(path).status_code, export()) == (204, 404)
 
 
-def test_an_upload_needs_an_admin_and_touches_no_temporary_file(served, signed_in, store, monkeypatch):
+def test_an_upload_needs_an_admin_and_touches_no_temporary_file(
+    served, signed_in, store, monkeypatch
+):
     def post(role, has_token=True):
         client = signed_in(role, f"{role}-{has_token}")
         cookies = {name: cookie.value for name, cookie in client.cookies.items()}
@@ -148,7 +153,9 @@ def test_every_emitter_has_a_snippet_with_the_consoles_address(db, signed_in, se
     for name in SETUPS:
         assert "https://watch.example.org" in viewer.get(f"/sources/setup/{name}").text
     assert set(LINES) <= set(SETUPS)
-    assert [viewer.get(f"/sources/{p}").status_code for p in ("upload", "mappings/new")] == [403] * 2
+    assert [viewer.get(f"/sources/{p}").status_code for p in ("upload", "mappings/new")] == [
+        403
+    ] * 2
 
 
 def test_pages_upload_preview_and_save_and_keep_markup_as_text(browser, store):

@@ -66,7 +66,10 @@ def test_a_record_is_recognised_and_read(source, fields):
         (SECCOMP.replace("0x50001", '0x0\x1dAUID="unset"'), "deny"),
         (SECCOMP.replace("0x50001", "0x7fc00000"), None),
         (SECCOMP.replace(AUDIT, "[ 9.1] audit: type=1326 audit(1772446504.120:77): "), "deny"),
-        ("type=SECCOMP msg=audit(03/25/2026 10:15:04.120:7) : syscall=bpf code=kill-process", "deny"),
+        (
+            "type=SECCOMP msg=audit(03/25/2026 10:15:04.120:7) : syscall=bpf code=kill-process",
+            "deny",
+        ),
         (f"{AVC}{SELINUX} permissive=0", "deny"),
         (f"{AVC}{SELINUX}", "deny"),
         (f"{AVC}{SELINUX} permissive=1", "allow"),

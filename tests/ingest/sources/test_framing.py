@@ -81,7 +81,9 @@ def test_where_the_chunks_end_makes_no_difference(size):
 
     for text in texts:
         data = (text + "\n" * 40_000 + text).replace("\n", "\r\n").encode("utf-16")
-        assert outcomes(data[at : at + size] for at in range(0, len(data), size)) == outcomes([data])
+        assert outcomes(data[at : at + size] for at in range(0, len(data), size)) == outcomes(
+            [data]
+        )
 
 
 def test_an_endless_line_is_dropped_without_being_held(monkeypatch):

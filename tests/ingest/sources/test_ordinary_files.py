@@ -61,7 +61,11 @@ def test_an_unclear_row_is_rejected_by_line_and_the_rest_are_kept(row, cause):
         *("2026-03-25 14:05:00", "2026-03-25 15:05:00 +01:00", "2026/3/25 14:05", "20260325140500"),
         *(1774447500, "1774447500000", 1774447500.0, "1774447500000000000", "1.7744475000e9"),
         *("25.03.2026 14:05", "25/03/2026 14:05", "3/25/26 2:05 PM", "25-Mar-2026 14:05"),
-        *("March 25th, 2026 at 2:05 pm", "Wed, 25 Mar 2026 14:05:00 GMT", "25/Mar/2026:09:05:00 -0500"),
+        *(
+            "March 25th, 2026 at 2:05 pm",
+            "Wed, 25 Mar 2026 14:05:00 GMT",
+            "25/Mar/2026:09:05:00 -0500",
+        ),
         *("Wed Mar 25 14:05:00 UTC 2026", "2026-03-25 14:05:00 +0000 UTC", "2026-03-25t14:05:00z"),
     ],
 )
@@ -85,7 +89,9 @@ def test_only_a_time_with_no_zone_is_put_in_the_one_given_and_the_report_says_so
     times = ["2026-03-25 15:05", "2026-03-25T14:05Z", 1774447500, "2026-10-25 02:30"]
     events, report = read([{"time": t, "type": "other"} for t in times], timezone="Europe/Paris")
     assert [event.time for event in events[:3]] == [MOMENT] * 3
-    assert [note.endswith(("Europe/Paris: 2.", "before it: 1.")) for note in report.notes] == [True] * 2
+    assert [note.endswith(("Europe/Paris: 2.", "before it: 1.")) for note in report.notes] == [
+        True
+    ] * 2
 
 
 @pytest.mark.parametrize("form", ["csv", "ndjson"])

@@ -102,7 +102,11 @@ def spans(*found):
 
 
 def span(number, name="tools/call search", parent=None, **more):
-    ids = {"traceId": "ab" * 16, "spanId": f"{number:016}", "parentSpanId": parent and f"{parent:016}"}
+    ids = {
+        "traceId": "ab" * 16,
+        "spanId": f"{number:016}",
+        "parentSpanId": parent and f"{parent:016}",
+    }
     return {"name": name, "startTimeUnixNano": 10**18} | ids | more
 
 

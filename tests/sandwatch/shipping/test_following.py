@@ -72,7 +72,10 @@ def test_two_rotations_while_it_was_stopped_lose_nothing(log):
     log.rename("access-2026-03-02T10-00-00.000.log")
     log.write("longer than the first\n")
     log.write("another program's\n", "access-denied.log")
-    assert (log.new_lines(), log.follower.lost_track) == (["a", "b", "longer than the first"], False)
+    assert (log.new_lines(), log.follower.lost_track) == (
+        ["a", "b", "longer than the first"],
+        False,
+    )
 
 
 @pytest.mark.parametrize("is_copied", [True, False])
