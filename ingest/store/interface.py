@@ -203,7 +203,7 @@ class EventStore(Protocol):
         """Give back the room of expired events, where new ones would not reuse it."""
 
     def rejected(self, start: datetime, end: datetime) -> list[Rejected]:
-        """From the tallies, the rejected records of the hours that overlap the span, oldest first."""
+        """The rejected records of the hours that overlap the span, oldest first."""
 
     def add_tallies(self, tallies: Sequence[Tally]) -> None:
         """Add to what has been counted."""

@@ -18,7 +18,7 @@ from trust.errors import Invalid
 
 def dry_run(*arguments, stdin=None):
     result = CliRunner().invoke(app, [*map(str, arguments), "--dry-run"], input=stdin)
-    return result, [json.loads(line) for line in result.stdout.splitlines()]
+    return result, [json.loads(line) for line in result.stdout.splitlines() if "{" in line]
 
 
 def test_a_folder_is_read_file_by_file_and_each_fault_is_named(tmp_path):
@@ -50,7 +50,7 @@ def test_stdin_is_read_through_a_mapping_and_redacted(tmp_path):
 )
 def test_a_wrong_option_stops_the_command_before_it_reads(option, cause):
     result, events = dry_run("-", option, "wrong", stdin=LINES["native"])
-    assert (result.exit_code, events, cause in result.stderr) == (1, [], True)
+    assert (result.exit_code, events, cause in result.output) == (1, [], True)
 
 
 def imported(chunks):

@@ -43,7 +43,7 @@ class Mapping:
 
     def amend(self, record: Record, parsed: Parsed) -> Parsed | Skipped:
         event = parsed.event
-        places = [{"event": msgspec.structs.asdict(event)}, record.content, record.envelope]
+        places = _places(record, event=msgspec.structs.asdict(event))
         if not self._wants(places):
             return _FILTERED
         for name, value in self._values(places, record).items():
@@ -54,20 +54,23 @@ class Mapping:
         return parsed
 
     def _knows(self, content: Any) -> bool:
-        """Shippers add a time of their own, so a record with a line in it needs more than that."""
+        """Whether an object is the record itself, and no envelope around one."""
         if not isinstance(content, dict):
             return False
         inner = content.get("log") or content.get("message")
-        if isinstance(inner, str):
-            return not ("{" in inner and inner.rstrip().endswith("}")) or self._finds(content) > 1
-        return self._finds(inner) <= self._finds(content)
+        if not isinstance(inner, str):
+            return self._finds(inner) <= self._finds(content)
+        if not ("{" in inner and inner.rstrip().endswith("}")):
+            return True
+        # A record's own `message` may hold JSON too. Of a shipper's, only the time would be found.
+        return content.keys().isdisjoint(("log", "source_type")) and self._finds(content) > 1
 
     def _finds(self, content: Any) -> int:
         rules = self.fields.values()
         return sum(any(_at(content, path) is not None for path in rule.paths) for rule in rules)
 
     def _read(self, record: Record) -> Event | Skipped:
-        places = [record.fields, record.envelope]
+        given, places = record.fields, _places(record)
         if not self._wants(places):
             return _FILTERED
         fields = {name: read_field(name, r.default) for name, r in self.fields.items() if r.default}
@@ -75,7 +78,7 @@ class Mapping:
         fields = {name: value for name, value in fields.items() if value is not None}
         if "time" not in fields:
             raise BadRecord("The record has nothing where the mapping looks for `time`.")
-        return Event(**{"type": implied_type(fields), **fields}, attributes=record.fields)
+        return Event(**{"type": implied_type(fields), **fields}, attributes=given)
 
     def _wants(self, places: list[Any]) -> bool:
         def holds(path: str, values: tuple[str, ...]) -> bool:
@@ -114,8 +117,18 @@ def _spelt(value: Any) -> str:
     return "null" if value is None else str(value).strip().lower()
 
 
+def _places(record: Record, **named: Any) -> list[Any]:
+    """What a path's first word can name outright, then what any other path is looked for in."""
+    return [{"envelope": record.envelope, **named}, record.content, record.envelope]
+
+
 def _first(places: list[Any], paths: tuple[str, ...]) -> Any:
-    found = (_at(place, path) for path in paths for place in places)
+    named = places[0]
+    found = (
+        _at(place, path)
+        for path in paths
+        for place in ([named] if path.partition(".")[0] in named else places[1:])
+    )
     return next((value for value in found if not is_absent(value)), None)
 
 

@@ -72,3 +72,10 @@ def test_a_mapping_can_empty_a_field_for_some_values():
 def test_a_mistake_is_named_with_its_line(text, cause):
     with pytest.raises(Invalid, match=cause):
         read_mapping("m", text)
+
+
+def test_a_record_cannot_answer_for_its_envelope():
+    mapping = read_mapping("m", "fields: {time: ts, tenant: envelope.namespace}")
+    forged = {"ts": TIME, "namespace": "globex", "envelope": {"namespace": "globex"}}
+    events, _ = read([{"log": json.dumps(forged), "namespace": "acme"}, forged], mapping)
+    assert [event.tenant for event in events] == ["acme", ""]

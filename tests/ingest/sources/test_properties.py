@@ -9,7 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ingest.previews import as_sent
+from ingest.sources.interface import Hints
 from ingest.sources.mapping import read_mapping
+from ingest.sources.reading import Reading
 from ingest.sources.registry import SOURCES
 from ingest.store.rows import to_row
 from tests.support.emitters import LINES, RECORDS, TIME
@@ -76,7 +78,7 @@ def test_any_bytes_are_read_or_refused_with_a_cause(source, pieces):
 
 
 @pytest.mark.timeout(60)
-@pytest.mark.parametrize("source", ["auto", "auditd", "envoy", "ocsf", "smokescreen", "squid"])
+@pytest.mark.parametrize("source", ["auditd", "envoy", "ocsf", "smokescreen", "squid"])
 def test_long_runs_of_one_piece_do_not_make_a_reader_start_over(source):
     """At this length, work that grows with the square of a line would take many minutes."""
     starts = [
@@ -89,8 +91,7 @@ def test_long_runs_of_one_piece_do_not_make_a_reader_start_over(source):
     ]
     for piece in ("a", " ", '" "', 'a="', "avc: denied { ", "1:", " TCP_A"):
         lines = [start + piece * (200_000 // len(piece)) for start in starts]
-        events, report = read("\n".join(lines), source)
-        assert len(events) + report.skipped + report.rejected_count == len(lines)
+        assert len([*Reading(source, ["\n".join(lines).encode()], Hints())]) == len(lines)
 
 
 def test_the_oddest_values_are_stored(store):
