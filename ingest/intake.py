@@ -13,6 +13,7 @@ from ingest.pool.budget import Budget
 from ingest.pool.dispatch import Pool
 from ingest.receipts import Report
 from ingest.sources.interface import Hints, Signal
+from ingest.sources.mapping import Mapping
 from ingest.sources.registry import AUTO, SOURCES
 from ingest.sources.times import date_order
 from ingest.storage import event_store
@@ -104,7 +105,9 @@ async def _take_or_tally(
 async def _take(
     actor: Actor, request: Request, name: str, media: str, signal: Signal | None
 ) -> Report:
-    source = name if name in _BUILT_IN else await _lane.run(resolve_source, name)
+    source: str | Mapping = name
+    if name not in _BUILT_IN:
+        source = await _lane.run(resolve_source, name)
     if signal and (source if isinstance(source, str) else source.source) != "otlp":
         raise NotFound("This route is for `otlp` and for mappings whose source it is.")
     zone, dates = request.query.get("timezone", ""), date_order(request.query.get("dates", ""))
@@ -125,6 +128,7 @@ def _label(name: str) -> str:
 def _sender(request: Request) -> Actor:
     """Proxies log URLs, so a token in one must be good for nothing but sending events."""
     header, in_url = request.headers.get("authorization"), request.query.get("token")
+    request.scope["query_string"] = b""  # Should the web server's own access log be on.
     actor = authenticate(f"Bearer {in_url}" if in_url and not header else header or "")
     if not header and actor.kind != "shipper":
         raise Forbidden("Only a shipper's token may stand in the URL; revoke this one.")

@@ -1,3 +1,5 @@
+from typing import Any
+
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -27,7 +29,7 @@ class TrafficSerializer(serializers.Serializer[Traffic]):
     causes = TallySerializer(many=True)
 
 
-class SenderViewSet(ActorViewSet[Sender]):
+class SenderViewSet(ActorViewSet[Any]):
     serializer_class = TrafficSerializer
     queryset = Sender.objects.none()
 

@@ -9,10 +9,10 @@ _PORTS = {"http": 80, "https": 443, "ws": 80, "wss": 443, "ftp": 21}
 def joined(host: Any, port: Any = None) -> str:
     if not isinstance(host, str) or host in ("", "-"):
         return ""
-    host = host.rstrip(".")
+    name = host.rstrip(".")
     if not port or not isinstance(port, int | str):
-        return host
-    return f"[{host}]:{port}" if ":" in host and not host.startswith("[") else f"{host}:{port}"
+        return name
+    return f"[{name}]:{port}" if ":" in name and not name.startswith("[") else f"{name}:{port}"
 
 
 def of_url(url: Any) -> str:

@@ -1,5 +1,6 @@
 """Turns loosely typed values into an event's fields."""
 
+import math
 import re
 from collections.abc import Callable, Mapping
 from datetime import datetime
@@ -29,6 +30,7 @@ _WHOLE = re.compile(
     r"\+?([0-9]{1,19}|[1-9][0-9]{0,2}(?:[, '\u2019\u00a0\u202f][0-9]{3}){1,6}"
     r"|[1-9][0-9]{0,2}(?:\.[0-9]{3}){2,6})(?:[.,](?:00?|0000+))?"
 )
+_EXPONENT = re.compile(r"[0-9](?:[.,][0-9]{1,20})?[eE]\+?[0-9]{1,2}")
 
 
 def field_named(key: str) -> str | None:
@@ -54,7 +56,7 @@ def fitting(name: str, value: Any) -> Any:
 
 
 def is_absent(value: Any) -> bool:
-    return value is None or value == ""
+    return value is None or value == "" or (type(value) is float and math.isnan(value))
 
 
 def implied_type(fields: Mapping[str, Any]) -> EventType:
@@ -94,7 +96,9 @@ def _text(value: Any) -> str:
 def _count(value: Any) -> int:
     if type(value) is str and (whole := _WHOLE.fullmatch(value.strip())):
         value = int(re.sub("[^0-9]", "", whole[1]))
-    elif type(value) is float and value.is_integer():
+    elif type(value) is str and _EXPONENT.fullmatch(value.strip()):
+        value = float(value.replace(",", "."))
+    if type(value) is float and value.is_integer():
         value = int(value)
     if type(value) is int and 0 <= value < 2**63:
         return value

@@ -67,7 +67,7 @@ def read(record: Record) -> Event | Skipped:
 
 
 def _drop_reason(flow: dict[str, Any]) -> Any:
-    reason = flow.get("drop_reason_desc") or flow.get("drop_reason")
+    reason: Any = flow.get("drop_reason_desc") or flow.get("drop_reason")
     if not reason and flow.get("verdict") == "DROPPED" and flow.get("l7"):
         return "POLICY_DENIED"  # The proxy drops a request for no other cause, and names none.
     return _POLICY_DROPS.get(reason, reason)

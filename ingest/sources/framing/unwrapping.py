@@ -34,7 +34,10 @@ def records_in(pieces: Iterable[Piece], context: Context) -> Iterator[Found]:
     """Decode each piece, and join the lines that a container runtime cut in parts."""
     begun: dict[str, tuple[int, list[str], int]] = {}
     for line, raw in pieces:
-        record = raw if isinstance(raw, BadRecord) else attempt(_decoded, raw, context)
+        if isinstance(raw, BadRecord):
+            yield line, raw
+            continue
+        record = attempt(_decoded, raw, context)
         if isinstance(record, BadRecord) or not (part := _part(record.content)):
             yield line, record
             continue

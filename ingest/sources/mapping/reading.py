@@ -1,6 +1,5 @@
 """A mapping from its YAML, or the line that is wrong with it."""
 
-import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
@@ -22,8 +21,6 @@ MAX_MAPPING_BYTES = 32 * 1024
 
 _KEYS = ("source", "fields", "only", "skip", "timezone", "dates")
 _RULE_KEYS = ("from", "match", "values", "value", "default")
-# The syntax is that of bundles, and its reader speaks of them.
-_WORDS = {"bundle": "mapping", "name and owner": "`fields`"}
 _QUIET = re2.Options()
 _QUIET.log_errors = False
 
@@ -38,7 +35,8 @@ def read_mapping(name: str, data: bytes | str) -> Mapping:
         document = syntax.parse(text)
     except BundleError as error:
         problem = error.problems[0]
-        cause = re.sub("|".join(_WORDS), lambda match: _WORDS[match[0]], problem.text)
+        # The syntax is that of bundles, and its reader speaks of them.
+        cause = problem.text.replace("bundle", "mapping").replace("name and owner", "`fields`")
         raise Invalid(f"Line {problem.line}: {cause}") from None
     keys = _keys(document, _KEYS)
     source = _text(keys.get("source")).lower() or JSON
@@ -109,9 +107,9 @@ def _text(node: Node | None) -> str:
 
 
 def _texts(node: Node | None) -> tuple[str, ...]:
-    return tuple(
-        filter(None, map(_text, node.children if node and node.kind == "list" else [node]))
-    )
+    if node is None:
+        return ()
+    return tuple(filter(None, map(_text, node.children if node.kind == "list" else [node])))
 
 
 @contextmanager

@@ -161,7 +161,7 @@ def _camel_case(value: Any) -> Any:
 
 def _members(parent: Any, names: _Names) -> list[Any]:
     if isinstance(parent, dict):
-        members = next(filter(None, map(parent.get, names)), [])
+        members: Any = next(filter(None, map(parent.get, names)), [])
         if isinstance(members, list):
             return members
     raise BadRecord(f"`{names[0]}` must be a list within an object.")

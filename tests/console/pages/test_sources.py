@@ -174,7 +174,7 @@ def test_pages_upload_preview_and_save_and_keep_markup_as_text(browser, store):
     browser.get_by_label("03/04/2026 is").select_option("day-first")
     browser.get_by_label("Times with no zone").select_option("Europe/Paris")
     browser.get_by_role("button", name="Upload").click()
-    expect(browser.locator("#outcomes")).to_contain_text("Line 3: time must be")
+    expect(browser.locator("#outcomes")).to_contain_text("Line 3: The row has a quote")
     assert [f"{event.time:%b %d %H}" for event in stored(store)] == ["Apr 03 09"]
     assert hostile_faults() == ([], False, 0)
 

@@ -9,9 +9,12 @@ import pytest
 from typer.testing import CliRunner
 
 from ingest.detectors.backtest.command import app
+from ingest.detectors.backtest.reading import read_series
 from ingest.detectors.findings import Span
+from ingest.sources.times import Calendar
 from sandwatch.events import REDACTION_FAILED, Redaction
 from tests.ingest.detectors.conftest import ago
+from trust.errors import Invalid
 
 START = datetime(2026, 1, 5)  # noqa: DTZ001
 DAY = 288
@@ -147,3 +150,11 @@ def test_failing_redaction_is_a_ticket_and_in_numbers_a_page(traffic, watch):
     assert [finding.severity for finding in watch("redaction_failing")] == ["ticket"]
     traffic(1, 0, undecided=99, **failed)
     assert [finding.severity for finding in watch("redaction_failing")] == ["page"]
+
+
+def test_local_dates_and_a_total_row_are_read_once_the_flags_settle_them():
+    data = b"Denials\nDate;Value\n03/04/2026 11:00;5\nTotal;5\n"
+    with pytest.raises(Invalid, match=r"Line 3: .* --dates day-first"):
+        read_series(data, Calendar())
+    [(time, _, value)] = read_series(data, Calendar("Europe/Paris", "day-first"))
+    assert (time.isoformat(), value) == ("2026-04-03T09:00:00+00:00", 5)

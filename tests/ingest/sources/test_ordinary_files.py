@@ -24,6 +24,7 @@ SAVED = {
     "capitals": TABLE.replace("bytes_out", "Bytes Out").replace("time,", "Timestamp,"),
     "other words": TABLE.replace("tool_call,deny", "Tool Call, BLOCKED "),
     "grouped digits": TABLE.replace("1024", '"1,024"'),
+    "exponent": TABLE.replace("1024", "1.024E+03"),
     "total": TABLE + "Total,,,1024,\n",
     "joined": TABLE + TABLE.partition("\n")[0],
 }
