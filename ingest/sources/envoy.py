@@ -19,8 +19,9 @@ _TEXT = re2.compile(
     r'(?:"[^"]*" )*(?P<bytes_received>\d+) (?P<bytes_sent>\d+) (?P<duration>\S+) \S+ '
     r'"(?P<x_forwarded_for>[^"]*)" "(?P<user_agent>.*)" "(?P<request_id>[^"]*)" '
     r'"(?P<authority>[^"]*)" "(?P<upstream_host>[^"]*)"'
-    r'(?: (?P<upstream_cluster>[^\s"]+) [^\s"]+ [^\s"]+ (?P<downstream_remote_address>[^\s"]+)'
-    r'(?: (?P<requested_server_name>[^\s"]+))?)?[^"]*'
+    r'(?: (?P<upstream_cluster>[^\s"]+) [^\s"]+ (?P<downstream_local_address>[^\s"]+)'
+    r' (?P<downstream_remote_address>[^\s"]+)'
+    r'(?: (?P<requested_server_name>[^\s"]+))?(?: (?P<route_name>[^\s"]+))?)?[^"]*'
 )
 # The operator chooses the keys. These are compared in lower case, with `_` for any other sign.
 _SYNONYMS = {
@@ -34,6 +35,8 @@ _SYNONYMS = {
 }
 _OWN_KEYS = ("response_flags", "response_code_details", "upstream_host", "upstream_cluster")
 _DENIALS = ("rbac_access_denied", "ext_authz_denied", "jwt_authn_access_denied")
+# Where Istio sends what its outbound traffic policy does not allow.
+_BLACK_HOLE = "BlackHoleCluster"
 _KEPT = ("response_code", *_OWN_KEYS, "duration", "user_agent", "request_id", "x_forwarded_for")
 
 
@@ -47,8 +50,7 @@ def knows(content: Any) -> bool:
 def read(record: Record) -> Event:
     content = record.content
     if isinstance(content, str):
-        match = _TEXT.fullmatch(content.encode(errors="replace").decode())
-        content = match.groupdict() if match else {}
+        content = _from_text(content)
     if not knows(content):
         raise BadRecord(
             "The record is not in Envoy's or Istio's default access log format, nor JSON with "
@@ -56,7 +58,6 @@ def read(record: Record) -> Event:
         )
     entry = _entry(content)
     decision, reason = _verdict(entry)
-    target = entry.get("authority") or entry.get("requested_server_name")
     is_inbound = str(entry.get("upstream_cluster")).startswith("inbound")
     return event_of(
         "other" if is_inbound else "egress",
@@ -65,12 +66,21 @@ def read(record: Record) -> Event:
         decision=decision,
         reason=reason,
         sandbox=without_port(entry.get("downstream_remote_address")),
-        destination=of_url(target or entry.get("upstream_host")),
+        destination=of_url(_target(entry)),
         # Envoy counts from its own side: what it received is what the sandbox sent out.
         bytes_out=entry.get("bytes_received"),
         bytes_in=entry.get("bytes_sent"),
         excerpt=f"{entry.get('method', '')} {entry.get('path', '')}".strip(),
     )
+
+
+def _from_text(line: str) -> dict[str, Any]:
+    match = _TEXT.fullmatch(line.encode(errors="replace").decode())
+    found: dict[str, Any] = match.groupdict() if match else {}
+    if '" "' in found.get("user_agent", "") and not found["upstream_cluster"]:
+        # An odd user agent, or a format with more columns: only the line's start is certain.
+        found |= dict.fromkeys(("request_id", "authority", "upstream_host"))
+    return found
 
 
 def _entry(content: dict[str, Any], blanks: bool = False) -> dict[str, Any]:
@@ -80,6 +90,15 @@ def _entry(content: dict[str, Any], blanks: bool = False) -> dict[str, Any]:
         if blanks or value not in (None, "", "-")
     }
     return {_SYNONYMS[key]: entry[key] for key in _SYNONYMS if key in entry} | entry
+
+
+def _target(entry: dict[str, Any]) -> Any:
+    name = entry.get("requested_server_name")
+    if str(name).startswith("outbound_"):
+        name = None  # Istio's label for a route, and no host.
+    # Under Istio, the address that a blocked connection was meant for is its local one.
+    meant = entry.get("upstream_cluster") == _BLACK_HOLE and entry.get("downstream_local_address")
+    return entry.get("authority") or name or entry.get("upstream_host") or meant
 
 
 def _verdict(entry: dict[str, Any]) -> tuple[Decision | None, str]:
@@ -93,6 +112,8 @@ def _verdict(entry: dict[str, Any]) -> tuple[Decision | None, str]:
         # The flag is also set when the authorisation service fails.
         failed = details.startswith("ext_authz_error") or (not details and status.startswith("5"))
         return None if failed else "deny", details or "UAEX"
+    if entry.get("upstream_cluster") == _BLACK_HOLE or entry.get("route_name") == "block_all":
+        return "deny", _BLACK_HOLE
     if (details, status) == ("direct_response", "403"):
         return "deny", details
     if details == "via_upstream" or "upstream_host" in entry:

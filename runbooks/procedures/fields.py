@@ -23,20 +23,23 @@ class Fields:
             return {}
         found: dict[str, Node] = {}
         for key, value in node.pairs():
-            if key.text in found:
-                self.complain(key, field, f"`{key.text}` is given twice.", "Keep one.")
-            elif self.is_known(key, field, key.text, known):
-                found[key.text] = value
+            if (name := self.keyword(key, field, key.text, known)) in found:
+                self.complain(key, field, f"`{name}` is given twice.", "Keep one.")
+            elif name:
+                found[name] = value
         for name in set(required) - found.keys():
             self.complain(node, field, f"`{name}` is missing.", "Add it.")
         return found
 
-    def is_known(self, node: Node, field: str, word: str, known: Collection[str]) -> bool:
-        if word not in known:
-            near = get_close_matches(word.lower(), known, n=1)
-            cure = f"Did you mean `{near[0]}`?" if near else f"Use one of {', '.join(known)}."
-            self.complain(node, field, f"`{word}` is not known here.", cure)
-        return word in known
+    def keyword(self, node: Node, field: str, word: str, known: Collection[str]) -> str:
+        """The known word that it is in any letter case, or else nothing."""
+        for spelling in (word, word.lower()):
+            if spelling in known:
+                return spelling
+        near = get_close_matches(word.lower(), known, n=1)
+        cure = f"Did you mean `{near[0]}`?" if near else f"Use one of {', '.join(known)}."
+        self.complain(node, field, f"`{word}` is not known here.", cure)
+        return ""
 
     def text(self, node: Node | None, field: str, *, may_be_empty: bool = False) -> str:
         if node is None:
@@ -62,7 +65,7 @@ class Fields:
 
     def choices(self, node: Node | None, field: str, known: Collection[str]) -> tuple[str, ...]:
         words = ((item, self.text(item, field)) for item in items(node))
-        return tuple(w for item, w in words if w and self.is_known(item, field, w, known))
+        return tuple(filter(None, (self.keyword(item, field, w, known) for item, w in words if w)))
 
     def number(self, node: Node, field: str, largest: int) -> int:
         text = node.text

@@ -59,7 +59,7 @@ def _id_of(title: str) -> str:
 
 
 def _check(fields: Fields, node: Node, where: str) -> Terms:
-    if node.text == OWN_EVENTS:
+    if node.text.lower() == OWN_EVENTS:
         return {}
     if not (node.kind == "mapping" and node.children):
         cure = f"Give event fields, as in {{tool: $tool}}, or `{OWN_EVENTS}` for its own events."
@@ -87,13 +87,14 @@ def _condition(fields: Fields, node: Node, where: str, field: str) -> str:
 
 
 def _action(fields: Fields, node: Node, where: str) -> Terms:
-    kinds = [v for k, v in node.pairs() if k.text == "kind"] if node.kind == "mapping" else []
+    pairs = node.pairs() if node.kind == "mapping" else ()
+    kinds = [value for key, value in pairs if key.text.lower() == "kind"]
     if not kinds:
         cure = "Name one, as in {kind: disable_tool, target: $tool}."
         fields.complain(node, where, "It has no `kind` of toggle.", cure)
-    if not (kinds and fields.is_known(kinds[0], where, kinds[0].text, KINDS)):
+    if not (kinds and (kind := fields.keyword(kinds[0], where, kinds[0].text, KINDS))):
         return {}
-    spec = KINDS[kinds[0].text]
+    spec = KINDS[kind]
     scopes = ("fleet", "tenant", "runner") if spec.reaches_runners else ("tenant",)
     known = ["kind", *(argument.name for argument in spec.arguments), *scopes]
     given = fields.mapping(node, where, known, [a.name for a in spec.arguments if a.required])
@@ -105,4 +106,4 @@ def _action(fields: Fields, node: Node, where: str) -> Terms:
     for name, value in given.items():
         nodes = (items(value) if name == "roles" else []) or [value]
         terms[name] = tuple(fields.template(each, f"{where}, {name}") for each in nodes)
-    return terms
+    return terms | {"kind": (kind,)}

@@ -18,6 +18,7 @@ MAX_QUOTED = 60
 # No leading zero: to some readers of YAML, 010 is eight.
 _WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]{0,17}))(?:\.0+)?")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_OTHER_WORDS = {"allowed": "allow", "denied": "deny", "blocked": "deny"}
 _BUNDLE = inspect.type_info(Bundle)
 
 
@@ -79,9 +80,12 @@ class _Checker:
         known = {one.name: one for one in shape.fields}
         members, meant = {}, set()
         for key, item in self._entries(node, field, f"Its keys are {', '.join(known)}."):
-            inner = _within(field, key.text)
-            if key.text in known:
-                members[key.text] = self.value(item, known[key.text].type, inner)
+            inner, name = _within(field, key.text), key.text.lower()
+            name = name if name in known else _OTHER_WORDS.get(name, name)
+            if name in members:
+                self._note(key, inner, "This key is given twice.", f"Merge it into {name}.")
+            elif name in known:
+                members[name] = self.value(item, known[name].type, inner)
             else:
                 self._note(key, inner, "This key is unknown.", _choose(key.text, known))
                 meant.update(_closest(key.text, known))
@@ -133,18 +137,16 @@ def _scalar(node: Node, shape: inspect.Type, hints: dict[str, Any]) -> object:
     text = node.text
     match shape:
         case inspect.LiteralType():
-            if text in shape.values:
-                return text
+            if text.lower() in shape.values:
+                return text.lower()
             advice = _choose(text, map(str, shape.values))
             raise _Mistake(f"{_quoted(text)} is not a choice here.", advice)
         case inspect.BoolType():
-            if node.kind == "plain" and text.lower() in ("true", "false"):
+            if text.lower() in ("true", "false"):
                 return text.lower() == "true"
-            raise _Mistake(f"{_quoted(text)} is no boolean.", "Write true or false, unquoted.")
+            raise _Mistake(f"{_quoted(text)} is no boolean.", "Write true or false.")
         case inspect.IntType():
             number = _WHOLE_NUMBER.fullmatch(text)
-            if number and node.kind == "quoted":
-                raise _Mistake("This number is written as text.", "Remove the quotes.")
             if not number:
                 advice = "Write digits alone, with no unit or leading zero."
                 raise _Mistake(f"{_quoted(text)} is not a whole number.", advice)

@@ -28,7 +28,7 @@ SETUPS = {
     "gemini-cli": Setup("Gemini CLI", "Tool calls and their decisions"),
     "opa": Setup("Open Policy Agent", "Decision logs"),
     "ocsf": Setup(
-        "NVIDIA OpenShell", "OCSF network and process events", "/var/log/openshell-ocsf.DATE.log"
+        "NVIDIA OpenShell", "OCSF network and process events", "/var/log/openshell-ocsf.*"
     ),
     "falco": Setup("Falco", "Detections"),
     "hubble": Setup("Cilium Hubble", "Flows and policy drops", "/var/run/cilium/hubble/events.log"),

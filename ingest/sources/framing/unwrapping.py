@@ -20,6 +20,7 @@ _PREFIXES = (
     re.compile(rf"<[0-9]+>1 (?P<time>{_STAMP}) (?P<host>\S+) \S+ \S+ \S+ (?:- |\[[^\]]*\] )"),
     re.compile(rf"(?P<time>{_STAMP}) "),  # kubectl logs --timestamps
     re.compile(r"\[pod/(?P<pod>[\w.-]+)/[\w.-]+\] "),  # kubectl logs --prefix
+    re.compile("ACCESS |OCSF-JSON "),  # Emissary's Envoy, and OpenShell's container log
     re.compile(r"(?P<container>[\w.-]+) +\| "),  # docker compose logs
 )
 _HOLDERS = ("log", "message", "MESSAGE")

@@ -226,3 +226,16 @@ def test_openshells_shorthand_is_read_from_the_file_and_from_the_command():
     assert has(denied, tool="/bin/git", destination="example.org:22", reason="no matching policy")
     assert has(allowed, decision="allow", destination="example.org:443", policy="docs")
     assert (denied.time, report.skipped) == (allowed.time, 2)
+
+
+def test_istios_black_hole_is_a_denial_and_extra_columns_give_no_wrong_destination():
+    lines = [
+        '[2026-03-02T10:15:04Z] "- - -" 0 UH - - "-" 0 0 0 - "-" "-" "-" "-" "-" '
+        "BlackHoleCluster - 203.0.113.9:443 10.0.0.5:41000 - -",
+        'ACCESS [2026-03-02T10:15:04Z] "GET / HTTP/2" 403 UAEX 0 0 3 - "a" "b" "c" "d" "e" "f" "g"',
+    ]
+    events, _ = read("\n".join(lines), "auto")
+    assert [(e.decision, e.destination) for e in events] == [
+        ("deny", "203.0.113.9:443"),
+        ("deny", ""),
+    ]

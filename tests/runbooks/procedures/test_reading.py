@@ -89,3 +89,10 @@ def test_the_command_reports_every_file_and_fails_if_one_is_wrong(file, tmp_path
     ]
     missing = CliRunner().invoke(app, ["validate", str(tmp_path / "gone.yaml")])
     assert (missing.exit_code, "No such file" in missing.stderr) == (1, True)
+
+
+def test_keywords_may_be_in_any_letter_case(file):
+    typed = GOOD
+    for word in ("title", "deny_rate", "check", "allow", "kind", "disable_tool"):
+        typed = typed.replace(word, word.upper())
+    assert read_runbook(file(typed)) == read_runbook(file(GOOD))

@@ -33,6 +33,11 @@ def test_a_bundle_is_the_same_however_it_was_saved(encoding, line_end):
         assert content_hash(read_bundle(saved)) == content_hash(read_bundle(text))
 
 
+def test_keywords_in_other_case_and_quoted_numbers_mean_the_same():
+    typed = "Isolation: VM\ncalls_per_session: '5'\nsyscalls: {Blocked: [bpf]}"
+    assert bundle(typed) == bundle("isolation: vm\ncalls_per_session: 5\nsyscalls: {deny: [bpf]}")
+
+
 def test_yaml_does_not_turn_names_into_booleans_or_numbers():
     read = bundle("tools: {on: {roles: [no, 010]}}\nprompts: {p: {version: 1.10, text: yes}}")
     assert read.tools["on"].roles == {"no": ("*",), "010": ("*",)}
@@ -62,7 +67,7 @@ def test_yaml_does_not_turn_names_into_booleans_or_numbers():
         ("egress:\n  - a.org\n  - https://b.org", 5, "egress[1]", "example.org:8443"),
         ("egress: ['*']", 3, "egress[0]", "*.example.org"),
         ("egress:\n  - *.example.org", 4, "", "Quote"),
-        ("calls_per_session: '5'", 3, "calls_per_session", "quotes"),
+        ("egress: []\nEgress: [a.org]", 4, "Egress", "Merge it"),
         ("isolation:\xa0vm\negress: []", 4, "", "no-break space"),
         ("```", 3, "", "code fence"),
         ("tools:\n\ta: {}", 4, "", "spaces"),
