@@ -73,6 +73,7 @@ def events_of(
                 report.reject(line, index, objection)
             else:
                 event = outcome.event
+                report.span(event.time)
                 _tell_senders_apart(event, met)
                 redactor.redact_event(event, by="server")
                 if not event.id and id_key:

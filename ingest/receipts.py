@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from msgspec import Struct
 
@@ -54,6 +55,9 @@ class Report:
     rejected: list[RejectedLine] = field(default_factory=list)
     rejected_for: dict[str, int] = field(default_factory=dict)
     skipped_for: dict[str, int] = field(default_factory=dict)
+    # The times of the first and the last event, duplicates included.
+    earliest: datetime | None = None
+    latest: datetime | None = None
     # What had to be assumed, such as a time zone.
     notes: list[str] = field(default_factory=list)
 
@@ -68,6 +72,12 @@ class Report:
     @property
     def unlisted(self) -> int:
         return self.rejected_count - len(self.rejected)
+
+    def span(self, time: datetime) -> None:
+        if self.earliest is None or time < self.earliest:
+            self.earliest = time
+        if self.latest is None or time > self.latest:
+            self.latest = time
 
     def skip(self, cause: str) -> None:
         self.skipped_for[cause] = self.skipped_for.get(cause, 0) + 1

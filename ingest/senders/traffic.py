@@ -6,6 +6,7 @@ from datetime import datetime
 from django.db.models import Max, Sum
 
 from ingest.senders.models import Sender
+from ingest.sources.registry import AUTO
 from ingest.storage import event_store
 from ingest.store.interface import Tally
 from trust.actors import Actor, Right
@@ -49,7 +50,7 @@ def list_traffic(actor: Actor) -> list[Traffic]:
     def seen(sender: str, source: str, time: datetime) -> Traffic:
         traffic = found.setdefault(sender, Traffic(sender, time))
         traffic.last_seen = max(traffic.last_seen, time)
-        traffic.sources = sorted({*traffic.sources, source} - {""})
+        traffic.sources = sorted({*traffic.sources, source} - {"", AUTO})
         return traffic
 
     rows = Sender.objects.filter(**actor.scope.lookup()).values_list("sender", "source")

@@ -15,7 +15,7 @@ from ingest.previews import as_sent
 from trust.actors import Actor, Right
 
 _EXAMPLE = """\
-# A path names where a field is. See docs/sources.md.
+# A path names where a field is. See docs/mappings.md.
 fields:
   time: ts
   tool: call.name

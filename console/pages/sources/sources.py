@@ -15,7 +15,7 @@ from ingest.sources.registry import SOURCES
 from sandwatch.events import MAX_REQUEST_BYTES
 from trust.actors import Actor, Right
 
-_MOST_SENDERS = 100
+_MOST_SENDERS = 6
 _LATELY = timedelta(days=1)
 
 
@@ -23,10 +23,14 @@ _LATELY = timedelta(days=1)
 def sources(request: HttpRequest, actor: Actor) -> HttpResponse:
     since = timezone.now() - _LATELY
     senders = [(t, bool(t.last_fault and t.last_fault > since)) for t in list_traffic(actor)]
-    senders.sort(key=lambda pair: not pair[1])
+    # Faults first, then runners after all others, in an order that a refresh does not change.
+    senders.sort(
+        key=lambda pair: (not pair[1], pair[0].sender.startswith("runner:"), pair[0].sender)
+    )
+    most = len(senders) if "all" in request.GET else _MOST_SENDERS
     context = {
-        "senders": senders[:_MOST_SENDERS],
-        "unlisted": len(senders[_MOST_SENDERS:]),
+        "senders": senders[:most],
+        "unlisted": len(senders[most:]),
         "mappings": list_mappings(actor),
         "setups": SETUPS,
         "may_upload": actor.may(Right.ADMINISTER),

@@ -49,6 +49,12 @@ async function send(file) {
   }
 }
 
+function linkToEvents(link, { earliest, latest }) {
+  const to = new Date(Date.parse(latest) + 1000).toISOString();
+  link.search += `&${new URLSearchParams({ from: earliest, to })}`;
+  link.hidden = false;
+}
+
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   const button = form.querySelector("button");
@@ -61,7 +67,7 @@ form.addEventListener("submit", async (event) => {
     document.getElementById("outcomes").prepend(panel);
     const report = await send(file);
     list.replaceChildren(...(report.error ? [line(report.error, "fault")] : linesOf(report)));
-    panel.querySelector("a").hidden = !(report.accepted || report.duplicates);
+    if (report.earliest) linkToEvents(panel.querySelector("a"), report);
   }
   button.disabled = false;
 });

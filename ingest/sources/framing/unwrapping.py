@@ -88,9 +88,14 @@ def _part(content: Any) -> tuple[dict[str, Any], str, bool] | None:
     envelope: dict[str, Any] = {}
     text = content
     if isinstance(content, dict):
-        if not isinstance(text := content.get("log"), str):
+        if not isinstance(text := content.get("log"), str) or "type" in content:
             return None
         envelope = content
+        if text.startswith('{"log":"') and "stream" not in content:  # Docker's file, shipped.
+            inner = attempt(decode_object, text.encode(errors="replace"))
+            is_dockers = isinstance(inner, dict) and "stream" in inner
+            part = _part(inner) if is_dockers else None
+            return part and (content | part[0], part[1], part[2])
     if cri := _CRI.match(text):
         return envelope | cri.groupdict(), text[cri.end() :], cri["logtag"] == "F"
     if tag := envelope.get("_p") or envelope.get("logtag"):

@@ -178,6 +178,9 @@ def test_pages_upload_preview_and_save_and_keep_markup_as_text(browser, store):
     assert [f"{event.time:%b %d %H}" for event in stored(store)] == ["Apr 03 09"]
     assert hostile_faults() == ([], False, 0)
 
+    browser.get_by_role("link", name="See the events").click()
+    expect(browser.locator(".event")).to_have_count(1)
+
     assert faults(browser, "/sources/mappings/new") == []
     browser.get_by_label("Mapping, in YAML").fill(MAPPING)
     browser.get_by_label("Sample records").fill(json.dumps({"at": TIME, "said": MARKUP}) + "\n{}")

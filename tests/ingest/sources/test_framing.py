@@ -107,3 +107,10 @@ def test_an_endless_line_is_dropped_without_being_held(monkeypatch):
 def test_an_unknown_format_is_refused_with_the_cause(data, cause):
     with pytest.raises(Invalid, match=cause):
         read(data, "auto")
+
+
+def test_a_line_that_docker_cut_is_joined_in_its_file_and_when_that_is_shipped():
+    line = json.dumps({"time": TIME, "type": "other", "excerpt": "a b " * 5000}) + "\n"
+    parts = [{"log": part, "stream": "stdout"} for part in (line[:16384], line[16384:])]
+    shipped = [{"log": json.dumps(part, separators=(",", ":"))} for part in parts]
+    assert [len(read(records)[0]) for records in (parts, shipped)] == [1, 1]

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from ingest.store import cuts
-from ingest.store.interface import OVERFLOW, Filter, Totals
+from ingest.store.interface import OVERFLOW, Filter, Tally, Totals
 from sandwatch.events import Redaction
 from tests.support.events import stored_event
 from trust.errors import Invalid
@@ -238,3 +238,18 @@ def test_concurrent_writers_count_each_event_once(store):
     with ThreadPoolExecutor(4) as threads:
         assert sum(threads.map(write, range(4))) == 300
     assert total(store).events == len(found(store)) == 300
+
+
+def test_what_was_not_kept_is_summed_by_cause_and_rejections_also_by_hour(store):
+    first, later = (datetime(2026, 3, 2, hour, 30, tzinfo=UTC) for hour in (10, 11))
+    store.add_tallies(
+        [
+            Tally(time, "shipper:logs", "acme", "squid", outcome, "A cause.", 2)
+            for time in (first, later)
+            for outcome in ("skipped", "rejected")
+        ]
+    )
+    sums = {(t.outcome, t.count, t.time) for t in store.tallies(Scope.of(["acme"]))}
+    assert sums == {("skipped", 4, later), ("rejected", 4, later)}
+    assert store.tallies(Scope.of(["globex"])) == []
+    assert [(r.hour.hour, r.records) for r in store.rejected(first, later)] == [(10, 2), (11, 2)]
