@@ -32,7 +32,8 @@ class Domain:
 
 def list_domains(actor: Actor, where: Filter, order: Order = "bytes") -> list[Domain]:
     by_name: dict[str, list[Group]] = defaultdict(list)
-    groups = map(_sent, aggregate_events(actor, where, group_by=["destination", "decision"]))
+    fields = ["destination", "decision", "type"]
+    groups = map(_sent, aggregate_events(actor, where, group_by=fields))
     for group in sorted(groups, key=lambda group: -group.totals.events):
         if destination := group.key[0]:
             by_name[OVERFLOW if destination == OVERFLOW else domain_of(destination)].append(group)
@@ -42,6 +43,8 @@ def list_domains(actor: Actor, where: Filter, order: Order = "bytes") -> list[Do
 
 
 def _sent(group: Group) -> Group:
+    if group.key[2] == "tool_result":  # It has the bytes of a request that has been counted.
+        return replace(group, totals=replace(group.totals, events=0))
     is_denied = group.totals.denied
     return replace(group, totals=replace(group.totals, bytes_out=0)) if is_denied else group
 

@@ -3,6 +3,8 @@
 from typing import Any
 from urllib.parse import urlsplit
 
+from ingest.sources.fields import fitting
+
 _PORTS = {"http": 80, "https": 443, "ws": 80, "wss": 443, "ftp": 21}
 
 
@@ -10,7 +12,7 @@ def joined(host: Any, port: Any = None) -> str:
     if not isinstance(host, str) or host in ("", "-"):
         return ""
     name = host.rstrip(".")
-    if not port or not isinstance(port, int | str):
+    if not (port := fitting("seq", port)):
         return name
     return f"[{name}]:{port}" if ":" in name and not name.startswith("[") else f"{name}:{port}"
 

@@ -87,6 +87,7 @@ def egress(request: HttpRequest, actor: Actor) -> HttpResponse:
 def _figures(outbound: Selection, order: Order) -> dict[str, Any]:
     actor, marks = outbound.actor, marks_in(outbound.actor, outbound.period)
     passed = outbound.lacking(decision=["deny"])
+    requests = outbound.lacking(type=["tool_result"])
     sent, anomalies = History(passed, marks), anomalies_in(outbound, "egress")
     blocks = list(list_toggles(actor, in_force=True).filter(kind=Kind.BLOCK_DESTINATION))
     rows = [
@@ -94,9 +95,10 @@ def _figures(outbound: Selection, order: Order) -> dict[str, Any]:
     ]
     return {
         "selection": outbound,
+        "requests": requests,
         "passed": passed,
-        "history": History(outbound, marks),
-        "before": History(outbound.previous).totals,
+        "history": History(requests, marks),
+        "before": History(requests.previous).totals,
         "sent": sent,
         "sent_before": History(passed.previous).totals.bytes_out,
         "has_bytes": sent.totals.bytes_out > 0 or "egress_bytes" in anomalies.measuring,

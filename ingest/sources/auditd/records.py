@@ -48,7 +48,7 @@ def read(record: Record) -> Event | Skipped:
         if _UNSTAMPED.search(line):
             raise BadRecord("The line has no `audit(time:serial)`; read audit.log or the kernel's.")
         return Skipped("A line that is no audit record.")
-    body, kind = line[header.end() :], header["type"]
+    body, kind = line[header.end() :].replace("\xa0", " "), header["type"]
     facts = _facts(body, is_raw=":" not in header["time"])
     if kind in ("SECCOMP", "1326", "UNKNOWN[1326]"):
         found = _seccomp(facts)

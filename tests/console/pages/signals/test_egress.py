@@ -120,3 +120,11 @@ def test_a_domain_with_countless_hosts_still_links_to_them(signed_in, send):
     url = rows(client)["tunnel.example"].selection.url
     assert len(url) < 100
     assert client.get(url).context["history"].totals.events == 30
+
+
+def test_a_requests_result_adds_its_bytes_and_no_second_request(signed_in, connect):
+    connect("example.org:443")
+    connect("example.org:443", type="tool_result", decision=None, bytes_out=900)
+    page = signed_in("viewer").get("/egress").context
+    totals = page["rows"][0].domain.totals
+    assert (totals.events, totals.bytes_out, page["history"].totals.events) == (1, 900, 1)
