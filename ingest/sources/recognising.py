@@ -17,7 +17,7 @@ _MAX_BYTES = 8 * 1024 * 1024
 _NOT_TEXT = {
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": "a ZIP archive or a workbook; unpack it, or save it as CSV",
     rb"BZh[1-9]1AY|\xfd7zXZ|\xff\x06\0\0sNaPpY": "compressed with neither gzip nor zstd",
-    rb"(?s:.{257})ustar": "a tar archive; unpack it and import the folder",
+    rb"(?s:.{257})ustar *\0": "a tar archive; unpack it and import the folder",
     rb"%PDF-|PAR1|SQLite format|LPKSHHRH": "not a text file; export it as JSON or CSV",
     rb"\x92[\x92\xd7\xce]": "MessagePack; set Fluent Bit's `format` to `json_lines`",
 }

@@ -114,3 +114,8 @@ def test_a_line_that_docker_cut_is_joined_in_its_file_and_when_that_is_shipped()
     parts = [{"log": part, "stream": "stdout"} for part in (line[:16384], line[16384:])]
     shipped = [{"log": json.dumps(part, separators=(",", ":"))} for part in parts]
     assert [len(read(records)[0]) for records in (parts, shipped)] == [1, 1]
+
+
+def test_text_cannot_pass_for_a_tar_archive():
+    start = f'{{"time": "{TIME}", "type": "other", "excerpt": "'
+    assert len(read(start.ljust(256) + 'mustard"}')[0]) == 1
