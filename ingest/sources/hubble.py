@@ -35,7 +35,10 @@ def read(record: Record) -> Event | Skipped:
         decision = "deny"
     sandbox = pod_name(dig(flow, "source.namespace"), dig(flow, "source.pod_name"))
     if decision != "deny" and verdict != "AUDIT":
-        if flow.get("is_reply", flow.get("reply")) in (True, "true") or dig(flow, "l7.type") == "RESPONSE":
+        if (
+            flow.get("is_reply", flow.get("reply")) in (True, "true")
+            or dig(flow, "l7.type") == "RESPONSE"
+        ):
             return Skipped("A reply.")
         if direction == "INGRESS":
             return Skipped("Traffic into a pod that no policy denied.")

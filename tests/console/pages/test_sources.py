@@ -30,7 +30,7 @@ MAPPING = "fields: {time: at, tool: said}"
 
 
 @pytest.fixture(autouse=True)
-def one_process(settings):
+def one_process(transactional_db, settings):
     settings.INGEST_PROCESSES = 1
 
 
@@ -147,7 +147,7 @@ def test_ship_follows_a_log_through_rotation_a_kill_and_lost_state(served, store
     assert once().stdout.startswith("0 accepted, 1 duplicate")
 
 
-def test_every_emitter_has_a_snippet_with_the_consoles_address(db, signed_in, settings):
+def test_every_emitter_has_a_snippet_with_the_consoles_address(signed_in, settings):
     settings.PUBLIC_URL = "https://watch.example.org"
     viewer = signed_in("viewer")
     for name in SETUPS:
