@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from runbooks.procedures.shelf import read_shelf
 from sandwatch.policy.printing import say
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -24,6 +23,9 @@ def validate(
     ],
 ) -> None:
     """Check runbooks, and print the version of each. Needs no install."""
+    # Here, since the kinds of toggle bring Django with them and would slow `--help`.
+    from runbooks.procedures.shelf import read_shelf
+
     failed = False
     for path in paths:
         shelf = read_shelf(path, is_folder=path.is_dir())
