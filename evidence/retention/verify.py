@@ -38,6 +38,8 @@ def _fault() -> str:
             owed.pop(said.get("id"), None)
     if current_retention().days != days:
         return "The retention periods are not those that the audit log has."
-    standing = {hold.pk: (hold.tenant, span_of(hold)) for hold in holds_in_force()}
+    standing: dict[object, object] = {
+        hold.pk: (hold.tenant, span_of(hold)) for hold in holds_in_force()
+    }
     lost = (number for number, terms in owed.items() if standing.get(number) != terms)
     return next((f"Legal hold {number} is not as the audit log has it." for number in lost), "")
