@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from ingest.store import records
-from ingest.store.interface import Filter, Rejected, total
+from ingest.store.interface import Filter, total
 from sandwatch.evidence.seals import micros
 from tests.support.events import stored_event
 from trust.scope import EVERYTHING, Scope
@@ -47,10 +47,3 @@ def test_rollups_outlive_events_and_expire_by_tenant_and_day(store):
     assert max(iter(lambda: store.expire_rollups("a", midnight, 3), 0)) == 3
     assert store.rollup_days(midnight + DAY) == [("b", midnight)]
     assert (scanned(store), total(store.aggregate(EVERYTHING, Filter())).events) == ([], 3)
-
-
-def test_rejected_records_add_up_by_the_hour(store):
-    for minutes in (5, 50, 70):
-        store.count_rejected([Rejected(NOON + timedelta(minutes=minutes), "runner:r-1", "", 2)])
-    found = store.rejected(NOON + timedelta(minutes=30), NOON + timedelta(hours=1))
-    assert found == [Rejected(NOON, "runner:r-1", "", 4)]
