@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
-from trust.http.networks import AllowedNetworks
+from sandwatch.networks import AllowedNetworks
 
 Value = TypeVar("Value")
 

@@ -102,6 +102,15 @@ class Client:
         sending = {"destination": as_text(destination), "bytes_out": bytes_out}
         return self._check("egress", fields | sending, host_denial)
 
+    def meter_egress(self, destination: str, *, bytes_out: int = 0, **fields: object) -> Verdict:
+        """As `check_egress`, but record nothing: for each part of a stream that you emit once."""
+        worker = self._own_worker()
+        if not (state := worker.keeper.obeyed):
+            return self._without_state
+        sending = {"destination": as_text(destination), "bytes_out": bytes_out}
+        call = describe("egress", fields | sending, worker.keeper, state.toggles)
+        return judge(state, call, worker.counters, runs_if_allowed=True)
+
     def stops(self, toggle: Restriction, **fields: object) -> bool:
         """Whether a toggle ends a call under way, given the fields with which it was checked."""
         call = describe("tool_call", fields, self._own_worker().keeper, [toggle])

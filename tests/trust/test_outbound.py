@@ -3,9 +3,9 @@ import socket
 
 import pytest
 
+from sandwatch.networks import AllowedNetworks
 from tests.support.receiver import receiving
 from trust.errors import Invalid
-from trust.http.networks import AllowedNetworks
 from trust.http.outbound import MAX_REPLY_BYTES, CallFailed, checked_url, open_door
 
 

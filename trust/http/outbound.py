@@ -9,8 +9,8 @@ import aiohttp
 from django.conf import settings
 from yarl import URL
 
+from sandwatch.networks import AllowedNetworks
 from trust.errors import Invalid
-from trust.http.networks import AllowedNetworks
 
 MAX_REPLY_BYTES = 64 * 1024
 MAX_URL_LENGTH = 2000

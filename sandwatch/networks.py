@@ -1,4 +1,4 @@
-"""Which addresses the server may call."""
+"""Which addresses the server, or a runner's proxy, may call."""
 
 from collections.abc import Iterable
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
@@ -7,8 +7,10 @@ Address = IPv4Address | IPv6Address
 
 _NAT64 = ip_network("64:ff9b::/96")
 _IPV4_COMPATIBLE = ip_network("::/96")
-# Metadata services that stand outside the link-local ranges: Amazon's on IPv6, and Alibaba's.
-_METADATA = {ip_address("fd00:ec2::254"), ip_address("100.100.100.200")}
+# `is_global` also accepts unassigned ranges, some of which translators use for IPv4 addresses.
+_GLOBAL_UNICAST = ip_network("2000::/3")
+# Outside the link-local ranges: Amazon's service on IPv6, Alibaba's, and Azure's host agent.
+_METADATA = set(map(ip_address, ("fd00:ec2::254", "100.100.100.200", "168.63.129.16")))
 
 
 class AllowedNetworks:
@@ -19,13 +21,15 @@ class AllowedNetworks:
         self._public = "public" in names
         self._networks = [ip_network(name, strict=False) for name in names - {"public"}]
 
-    def allows(self, text: str) -> bool:
+    def allows(self, text: str, *, public: bool = True) -> bool:
+        """With `public` off, only a listed range will do."""
         address = _unwrapped(ip_address(text))
         never = address.is_link_local or address.is_multicast or address.is_unspecified
         if never or address in _METADATA:
             return False
         listed = any(address in network for network in self._networks)
-        return listed or (self._public and address.is_global)
+        routed = address.is_global and (address.version == 4 or address in _GLOBAL_UNICAST)
+        return listed or (public and self._public and routed)
 
 
 def _unwrapped(address: Address) -> Address:

@@ -1,0 +1,1 @@
+"""`sandwatch runner`, `exec` and `probe`."""

@@ -1,0 +1,1 @@
+"""The sandboxes. They know nothing of tools, policy or the console."""
