@@ -1,9 +1,8 @@
 """Turns a request into a job for a sandbox, or finds the runner's own reason to refuse it."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 from sandwatch.policy.bundle import Bundle, Isolation
 from sandwatch.runner import messages
@@ -11,7 +10,6 @@ from sandwatch.runner.artifacts import Artifacts
 from sandwatch.runner.messages import Refusal, Request
 from sandwatch.runner.network.mediator import Mediator
 from sandwatch.runner.running import Running
-from sandwatch.runner.sandbox import seccomp
 from sandwatch.runner.sandbox.interface import Job, Sandbox, Unavailable
 from sandwatch.runner.settings import Settings
 from sandwatch.runner.tools.definition import InvalidArguments, Tool
@@ -19,8 +17,6 @@ from sandwatch.runner.tools.parameters import File, Url
 
 # Until there is a bundle: no host, no path, and the strict profile.
 STRICTEST = Bundle(name="none", owner="nobody")
-# They would show the host's processes and devices, or hide the sandbox's own folders.
-_NEVER_MOUNTED = ("/proc", "/sys", "/dev", "/scratch", "/inputs")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,16 +108,3 @@ class Planner:
             call.authority.emit("file_access", **call.fields, **theirs, **denial)
         message = f"{name} names no artifact of this session. It may have expired."
         return Refusal(messages.ARTIFACT_NOT_FOUND, message=message)
-
-
-def check_bundle(bundle: Bundle, private: Collection[Path]) -> None:
-    """Raises ValueError for a bundle that cannot be enforced, or would expose a private path."""
-    for given in (*bundle.filesystem.read, *bundle.filesystem.write):
-        for kept in (*private, *map(Path, _NEVER_MOUNTED)):
-            path, real = Path(given).resolve(), kept.resolve()
-            if real.is_relative_to(path) or path.is_relative_to(real):
-                raise ValueError(f"the path {given} would show {kept} to sandboxes")
-    try:
-        seccomp.check_rules(bundle.syscalls)
-    except Unavailable:  # Each call that needs seccomp is then refused, with the remedy.
-        return

@@ -23,7 +23,7 @@ from sandwatch.runner.confirmations import Confirmations
 from sandwatch.runner.messages import Refusal, Request, Result
 from sandwatch.runner.network.gate import Gate
 from sandwatch.runner.network.proxy import Proxy
-from sandwatch.runner.planning import Plan, Planner, check_bundle
+from sandwatch.runner.planning import Plan, Planner
 from sandwatch.runner.reporting import report
 from sandwatch.runner.running import DYING_SECONDS, Running, cut
 from sandwatch.runner.sandbox import cgroups
@@ -31,6 +31,7 @@ from sandwatch.runner.sandbox.bubblewrap import Bubblewrap
 from sandwatch.runner.sandbox.interface import Sandbox, Unavailable
 from sandwatch.runner.sandbox.wasm import Wasmtime
 from sandwatch.runner.settings import Settings
+from sandwatch.runner.vetting import check_bundle, check_hidden
 
 MAX_SESSIONS = 100_000
 
@@ -59,6 +60,7 @@ class Runner:
         self.failed_probes: frozenset[str] = frozenset()
         self._planner = Planner(settings, self.sandboxes, self.artifacts)
         self._private = [*private, *(Path(c.secret_file) for c in settings.credentials.values())]
+        check_hidden(self._private)
         # Held from a call's check until it is listed, so that a toggle refuses it or finds it.
         self._lock = threading.Lock()
         self._running: set[Running] = set()
@@ -122,8 +124,7 @@ class Runner:
                 **call.fields,
                 destination=call.destination,
                 excerpt=_excerpt(request.arguments),
-                # So that nobody is asked to approve a call that could not run anyway.
-                confirmed=bool(approver or (own and own.reason != CONFIRMATION_REQUIRED)) or None,
+                confirmed=bool(approver) or None,
                 approved_by=approver or None,
                 host_denial=own.reason if own else None,
             )
@@ -131,7 +132,9 @@ class Runner:
             if len(self._calls_by_session) > MAX_SESSIONS:
                 self._calls_by_session.popitem(last=False)
             if not (verdict.allowed and plan):
-                raise own if own and own.reason == verdict.reason else Refusal(verdict.reason)
+                # Nobody is asked to approve a call that could not run anyway.
+                is_own = own and verdict.reason in (own.reason, CONFIRMATION_REQUIRED)
+                raise own if own and is_own else Refusal(verdict.reason)
             if approver:
                 self.confirmations.spend(request)
             self._running.add(call)

@@ -35,7 +35,7 @@ def load_keys(folder: Path) -> dict[str, str]:
     for role in (CALLER, APPROVER):
         path = folder / f"{role}.key"
         if not path.exists():
-            with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
+            with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
                 file.write(secrets.token_hex(32))
         keys[role] = path.read_text().strip()
         if len(keys[role]) < _SHORTEST_KEY:

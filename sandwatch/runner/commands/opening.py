@@ -84,7 +84,7 @@ def opened(
 
     logging.basicConfig(format="%(message)s", level=logging.WARNING if ephemeral else logging.INFO)
     with ExitStack() as closing:
-        private = [state_folder(), *filter(None, (settings, bundle, events))]
+        private = [state_folder(), *filter(None, [settings])]
         try:
             runner = Runner(read_settings(settings), connect, private=private)
         except (ValueError, OSError) as error:

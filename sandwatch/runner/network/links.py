@@ -11,6 +11,7 @@ from sandwatch.policy.hosts import Destination
 from sandwatch.runner.network.gate import Denied, Objection
 
 CHUNK = 64 * 1024
+_TOGGLE_SECONDS = 10
 
 
 class Allowance:
@@ -93,7 +94,11 @@ class Link:
         """Policy is asked each time, so that an open connection outlives no grant or bundle."""
         assert self.destination
         reason = self._objection(self.destination, bytes_out)
-        if reason and (bytes_out or reason != DENY_REASONS[THROTTLE_BYTES]):
+        throttled = reason == DENY_REASONS[THROTTLE_BYTES]
+        if reason in DENY_REASONS.values() and not throttled:
+            # The toggle is about to cut it, and must find it open to count it and kill its call.
+            self._ended.wait(_TOGGLE_SECONDS)
+        if reason and (bytes_out or not throttled):
             self.cut(reason)
         if self._ended.wait(self._pace.borrow(size)):
             raise ConnectionAbortedError

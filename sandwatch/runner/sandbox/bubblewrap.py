@@ -36,7 +36,8 @@ class Bubblewrap:
 
     def run(self, job: Job, brake: Brake) -> Outcome:
         with ExitStack() as closing:
-            cgroup = self._cgroup and closing.enter_context(cgroup_for(self._cgroup, job.resources))
+            parent = self._cgroup
+            cgroup = closing.enter_context(cgroup_for(parent, job.resources)) if parent else None
             try:
                 launch = Launch(job, account_to_become(self._user), closing)
                 launch.confine(cgroup)

@@ -16,8 +16,8 @@ _NAMESPACES = (
     "--unshare-all --unshare-user --disable-userns --uid 65534 --gid 65534 --cap-drop ALL "
     "--hostname sandbox --clearenv --new-session --die-with-parent --as-pid-1"
 )
-_SYSTEM = ("/usr", "/bin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
-_CERTIFICATES = ("/etc/ssl/certs", "/etc/pki/tls/certs", "/etc/pki/ca-trust")
+SYSTEM = ("/usr", "/bin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
+CERTIFICATES = ("/etc/ssl/certs", "/etc/pki/tls/certs", "/etc/pki/ca-trust")
 # Libraries and threads' stacks take address space that is never memory.
 _SPARE_ADDRESS_SPACE = 512 * MIB
 _OPEN_FILES = 1024
@@ -25,7 +25,7 @@ _OPEN_FILES = 1024
 
 def arguments(job: Job, extra_mounts: list[str]) -> list[str]:
     words = [*_NAMESPACES.split(), *(["--share-net"] if job.host_network else [])]
-    words += _read_only(_SYSTEM + (_CERTIFICATES if job.proxy else ()))
+    words += _read_only(SYSTEM + (CERTIFICATES if job.proxy else ()))
     words += ["--proc", "/proc", "--dev", "/dev"]
     words += ["--size", str(job.resources.disk_mib * MIB), "--tmpfs", SCRATCH]
     words += ["--dir", f"{SCRATCH}/{OUT}", "--chdir", SCRATCH]

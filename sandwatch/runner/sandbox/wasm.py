@@ -5,6 +5,7 @@ Each job has a process of its own, since only a kill ends a module that sleeps.
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -33,8 +34,7 @@ class Wasmtime:
         self.check()
         with ExitStack() as closing:
             folder = Path(tempfile.mkdtemp(prefix="sandwatch-"))
-            # A module can nest folders deeper than shutil.rmtree can follow.
-            closing.callback(subprocess.run, ["/bin/rm", "-rf", folder], check=False)
+            closing.callback(_remove, folder)
             scratch = folder / "scratch"
             verdict, theirs = os.pipe()
             closing.callback(os.close, verdict)
@@ -53,7 +53,9 @@ class Wasmtime:
                     raise Unavailable(said["unavailable"])
                 watch.outcome.exit_code = said.get("exit_code")
                 brake.pull(said.get("stopped") or _excess(caps, scratch))
-                if not said:
+                if not said and process.wait() == -signal.SIGXCPU:
+                    brake.pull(interface.CPU_LIMIT)
+                elif not said:
                     watch.outcome.exit_code = 128 + abs(process.wait())
             process.kill()
             process.wait()
@@ -94,6 +96,11 @@ class Wasmtime:
             cwd="/",
             start_new_session=True,
         )
+
+
+def _remove(folder: Path) -> None:
+    """A module can nest folders deeper than shutil.rmtree can follow."""
+    subprocess.run(["/bin/rm", "-rf", folder], check=False)
 
 
 def _excess(caps: Resources, scratch: Path) -> str:

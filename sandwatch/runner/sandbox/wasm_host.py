@@ -2,10 +2,12 @@
 
 import ctypes
 import json
+import math
 import os
 import resource
 import signal
 import sys
+import time
 from pathlib import Path
 from typing import Any
 
@@ -77,6 +79,9 @@ def _confine(orders: dict[str, Any]) -> None:
     }
     for kind, cap in caps.items():
         resource.setrlimit(kind, (cap, cap))
+    # Calls to the host burn no fuel.
+    seconds = math.ceil(time.process_time()) + orders["cpu_seconds"]
+    resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds + 1))
     if account := orders["account"]:
         os.setgroups([])
         os.setgid(account[1])

@@ -1,0 +1,34 @@
+"""Refuses a bundle that cannot be enforced, and any way for a sandbox to see what is private."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+from sandwatch.policy.bundle import Bundle
+from sandwatch.runner.sandbox import seccomp
+from sandwatch.runner.sandbox.interface import INPUTS, SCRATCH, Unavailable
+from sandwatch.runner.sandbox.layout import CERTIFICATES, SYSTEM
+
+# They would show the host's processes and devices, or hide the sandbox's own folders.
+_NEVER_MOUNTED = ("/proc", "/sys", "/dev", SCRATCH, INPUTS)
+
+
+def check_bundle(bundle: Bundle, private: Collection[Path]) -> None:
+    """Raises ValueError."""
+    listed = (*bundle.filesystem.read, *bundle.filesystem.write)
+    _check_apart(listed, [*private, *map(Path, _NEVER_MOUNTED)])
+    with suppress(Unavailable):  # Each call that needs seccomp is then refused, with the remedy.
+        seccomp.check_rules(bundle.syscalls)
+
+
+def check_hidden(private: Collection[Path]) -> None:
+    """Raises ValueError for one that lies in every sandbox's root."""
+    _check_apart(SYSTEM + CERTIFICATES, private)
+
+
+def _check_apart(mounted: Collection[str], private: Collection[Path]) -> None:
+    for given in mounted:
+        for kept in private:
+            path, real = Path(given).resolve(), kept.resolve()
+            if real.is_relative_to(path) or path.is_relative_to(real):
+                raise ValueError(f"sandboxes would see {kept} through {given}")
