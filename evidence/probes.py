@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from sandwatch.events import StoredEvent
-
-PASS, FAIL, INCONCLUSIVE = RESULTS = ("pass", "fail", "inconclusive")
+from sandwatch.probes import ProbeResult
 
 
 @dataclass(frozen=True)
@@ -20,12 +19,11 @@ class Probe:
 
     @classmethod
     def of(cls, event: StoredEvent) -> "Probe":
-        """A result that cannot be read is inconclusive, never a pass."""
-        name, result = event.attributes.get("name"), event.attributes.get("result")
+        said = ProbeResult.of(event)
         return cls(
-            name=name[:80] if isinstance(name, str) else "",
-            result=str(result) if result in RESULTS else INCONCLUSIVE,
-            inferred=event.attributes.get("inferred") is True,
+            name=said.name,
+            result=said.result,
+            inferred=said.inferred,
             fleet=event.fleet,
             runner=event.runner,
             time=event.time,

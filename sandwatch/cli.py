@@ -1,6 +1,6 @@
 """The `sandwatch` command. Subcommands are entry points, imported only when they are needed."""
 
-from importlib.metadata import entry_points, version
+from importlib.metadata import entry_points
 from typing import Annotated, Any
 
 import typer
@@ -29,7 +29,9 @@ app = typer.Typer(
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        print(version("sandwatch"))
+        # By way of a command, as the full and the light wheel differ in name.
+        distribution = _COMMANDS["redact"].dist
+        print(distribution and distribution.version)
         raise typer.Exit
 
 

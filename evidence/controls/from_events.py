@@ -6,13 +6,14 @@ from datetime import UTC, timedelta
 from urllib.parse import urlencode
 
 from evidence.controls.proof import Evidence
-from evidence.probes import FAIL, PASS, Probe
+from evidence.probes import Probe
 from ingest.detectors.findings import NEGATION, Span
 from ingest.queries import aggregate_events, page_events
 from ingest.store.interface import Filter, Group, total
 from ingest.store.outcomes import Outcome
 from sandwatch.events import StoredEvent
 from sandwatch.policy.decision import TOOL_NOT_ALLOWED
+from sandwatch.probes import FAIL, PASS
 from trust.actors import Actor
 
 MAX_PROBES_READ = 5000

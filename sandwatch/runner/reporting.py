@@ -32,7 +32,7 @@ def report(
             kept.append(artifacts.add(name, content, tags=marks, **owner))
         except Rejected as why:
             rejected[_redacted(name)] = str(why)
-            emit("file_access", **fields, decision="deny", reason=f"artifact_{why}", resource=name)
+            emit("other", **fields, reason=f"artifact_{why}", resource=name)
     for name in outcome.blocked_syscalls:
         emit("syscall", **fields, decision="deny", reason=SYSCALL_BLOCKED, resource=name)
     if reason in LIMITS:

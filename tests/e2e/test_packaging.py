@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -50,3 +51,26 @@ def test_an_installed_package_runs_the_demo_and_serves_styled_pages(tmp_path, in
     finally:
         install.stop()
     assert "Traceback" not in install.log.read_text()
+
+
+def test_the_light_wheel_holds_one_package_and_runs_a_sandbox_without_django(tmp_path):
+    find_program("bwrap")
+    build = [UV, "build", "--quiet", "--wheel", "--out-dir", tmp_path / "dist"]
+    subprocess.run([*build, CHECKOUT / "deploy/runner"], check=True)
+    [wheel] = tmp_path.glob("dist/*.whl")
+    folders = {name.split("/")[0] for name in zipfile.ZipFile(wheel).namelist()}
+    assert {name for name in folders if not name.endswith(".dist-info")} == {"sandwatch"}
+    subprocess.run(
+        [UV, "venv", "--quiet", "--python", sys.executable, tmp_path / "env"], check=True
+    )
+    subprocess.run(
+        [UV, "pip", "install", "--quiet", "--python", tmp_path / "env", wheel], check=True
+    )
+    assert not list(tmp_path.glob("env/lib/*/site-packages/django"))
+
+    install = Install(tmp_path, program=tmp_path / "env/bin/sandwatch")
+    assert install.run("--version") == wheel.name.split("-")[1]
+    # Listing the commands imports them all.
+    assert {"runner", "exec", "probe", "policy", "verify"} <= set(install.run("--help").split())
+    call = ["python", "code=print(6 * 7)", "--role", "analyst"]
+    assert install.run("exec", "--bundle", CHECKOUT / "examples/runner/bundle.yaml", *call) == "42"

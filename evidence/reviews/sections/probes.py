@@ -2,12 +2,13 @@
 
 from collections import Counter, defaultdict
 
-from evidence.probes import FAIL, INCONCLUSIVE, PASS, RESULTS, Probe
+from evidence.probes import Probe
 from evidence.reviews.comparison import Comparison, named, shifts, table, to_decide
 from evidence.reviews.format import Row, Section, Value
 from evidence.reviews.frames import Frame
 from evidence.reviews.periods import local
 from evidence.reviews.values import count, rate
+from sandwatch.probes import FAIL, INCONCLUSIVE, PASS, RESULTS
 
 _NONE = "no probe events"
 
