@@ -5,6 +5,7 @@ from ingest.api import EventDownload, EventList
 from ingest.credentials.api import CredentialViewSet
 from ingest.mappings.api import MappingViewSet
 from ingest.senders.api import SenderViewSet
+from ingest.probes_api import EventProbes
 from ingest.summaries_api import EventDestinations, EventTotals, ToolSequences
 
 router = SimpleRouter(trailing_slash=False)
@@ -17,6 +18,7 @@ urlpatterns = [
     path("events/csv", EventDownload.as_view(form="csv"), name="api-event-csv"),
     path("events/ndjson", EventDownload.as_view(form="ndjson"), name="api-event-ndjson"),
     path("events/destinations", EventDestinations.as_view()),
+    path("events/probes", EventProbes.as_view()),
     path("events/sequences", ToolSequences.as_view()),
     path("events/totals", EventTotals.as_view()),
     *router.urls,

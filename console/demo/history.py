@@ -10,6 +10,7 @@ import msgspec
 
 from console.demo.bundles import SECOND
 from console.demo.leaks import leaky_call
+from console.demo.probes import past_probes
 from console.demo.world import (
     RUNNERS,
     STAGING,
@@ -56,7 +57,8 @@ def backfill(start: datetime, end: datetime, toggles: list[Toggle]) -> None:
             policy=None if fleet == STAGING else _POLICY,
             mode="enforce",
         )
-        lines = msgspec.json.Encoder().encode_lines(_events(state, start, end))
+        probes = past_probes(STAGING_RUNNERS if fleet == STAGING else RUNNERS, start, end)
+        lines = msgspec.json.Encoder().encode_lines([*_events(state, start, end), *probes])
         import_events(Actor("shipper", "demo-history", fleet=fleet), "native", lines)
 
 

@@ -19,6 +19,7 @@ from console.demo.break_glass import play_break_glass
 from console.demo.bundles import PROMPT
 from console.demo.leaks import leaky_call
 from console.demo.policy import stage_policy
+from console.demo.probes import keep_probing
 from console.demo.reviews import stage_reviews
 from console.demo.world import (
     RUNNERS,
@@ -59,6 +60,7 @@ def simulate() -> None:
         clients = dict(zip(names, threads.map(_connect, map(_token, names), names), strict=True))
         running.callback(lambda: list(threads.map(Client.close, clients.values())))
         threading.Thread(target=_fill_the_past, args=[pieces[1:], stood], daemon=True).start()
+        threading.Thread(target=keep_probing, args=[clients.values()], daemon=True).start()
         players = [clients[name] for name in RUNNERS]
         threading.Thread(target=play_break_glass, args=[players], daemon=True).start()
         _make_calls(clients)

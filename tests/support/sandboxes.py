@@ -33,7 +33,8 @@ def site(tls=None):
             sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             seen.requests.append(SimpleNamespace(path=self.path, headers=self.headers, body=sent))
             if self.path == "/endless":
-                return self.stream()
+                self.stream()
+                return
             body = str(self.headers).encode() if self.path == "/echo" else seen.pages.get(self.path)
             self.send_response(404 if body is None else 200)
             self.send_header("Content-Type", "text/html")

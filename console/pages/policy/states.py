@@ -53,6 +53,10 @@ LOOKS = {
     "not-enforcing": Look("Not enforcing", "danger", "triangle-alert"),
     "expired": Look("Expired", "neutral", "clock"),
     "rotated": Look("Rotated", "good", "circle-check"),
+    # Boundary probes
+    "pass": Look("Pass", "neutral", "check"),
+    "fail": Look("Fail", "danger", "circle-x"),
+    "inconclusive": Look("Inconclusive", "warning", "circle-dashed"),
     # Policy
     "observe": Look("Observing", "warning", "eye"),
     "enforce": Look("Enforcing", "neutral", "shield-check"),

@@ -11,6 +11,7 @@ from console.pages.access import READ_AND_WRITE, Attempt, page
 from console.pages.filtering import filtered_page
 from console.pages.forms import chosen, typed, typed_tenants
 from console.pages.selections import Selection
+from console.pages.signals.probes import probe_grid
 from fleet.runners.actions import retire_runner
 from fleet.runners.queries import RunnerSummary, Status, get_runner, list_runners
 from ingest.store.interface import Totals
@@ -77,6 +78,7 @@ def _read(selection: Selection, tab: str) -> dict[str, Any]:
             )
             for runner in shown[:_MOST_ROWS]
         ],
+        "probes": probe_grid(selection),
         "left_out": len(shown[_MOST_ROWS:]),
         "unnumbered": any(not runner.stream.is_numbered for runner in shown),
         "may_retire": selection.actor.may(Right.RESPOND) and selection.actor.scope.covers(""),

@@ -2,6 +2,7 @@
 
 import os
 import pwd
+import shutil
 from typing import NamedTuple
 
 from sandwatch.runner.sandbox.interface import Unavailable
@@ -10,6 +11,12 @@ from sandwatch.runner.sandbox.interface import Unavailable
 class Account(NamedTuple):
     uid: int
     gid: int
+
+    def prefix(self) -> list[str]:
+        """Runs a command as this account. Popen could too, but only by copying the whole runner."""
+        if not (setpriv := shutil.which("setpriv", path=os.defpath)):
+            raise Unavailable("Install setpriv, from util-linux, or do not run the runner as root.")
+        return [setpriv, f"--reuid={self.uid}", f"--regid={self.gid}", "--clear-groups"]
 
 
 def account_to_become(name: str) -> Account | None:

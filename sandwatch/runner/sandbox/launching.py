@@ -30,7 +30,7 @@ class Launch:
     """All that it opens is closed, and all that it starts is ended, by `closing`."""
 
     def __init__(self, job: Job, account: Account | None, closing: ExitStack) -> None:
-        bubblewrap = find_bubblewrap()
+        bubblewrap = [*(account.prefix() if account else ()), find_bubblewrap()]
         _adopt_orphans()
         self._closing = closing
         # Where the sandbox's connections to the proxy arrive.
@@ -49,7 +49,7 @@ class Launch:
                 for_shim = [theirs.fileno(), sealed(_orders(job), until_built)]
                 shim = [layout.PYTHON, "-ISc", _SHIM, *map(str, for_shim)]
                 self.process = subprocess.Popen(
-                    [bubblewrap, *layout.arguments(job, mounts), *shim],
+                    [*bubblewrap, *layout.arguments(job, mounts), *shim],
                     stdin=sealed(job.stdin, until_built),
                     stdout=subprocess.PIPE,
                     stderr=subprocess.PIPE,
@@ -57,9 +57,6 @@ class Launch:
                     env={},
                     cwd="/",
                     start_new_session=True,
-                    user=account and account.uid,
-                    group=account and account.gid,
-                    extra_groups=account and [],
                 )
             closing.enter_context(self.process)
             closing.callback(self.end)
@@ -138,7 +135,7 @@ def _orders(job: Job) -> bytes:
         "environment": layout.environment(job),
         "rlimits": layout.rlimits(job.resources),
         "filter": seccomp.compile_filter(job.syscalls, job.resources.memory_mib * MIB),
-        "seccomp": seccomp.number_of("seccomp"),
+        "numbers": {name: seccomp.number_of(name) for name in ("prctl", "seccomp")},
         "proxy_port": PROXY_PORT if job.proxy else 0,
     }
     return marshal.dumps(orders, 4)

@@ -1,12 +1,12 @@
 """Process 1 of a sandbox. It hands out what the runner needs to watch, then starts the program.
 
 The system's Python runs this text, with nothing of Sandwatch in reach. Each call pays for its
-imports, so it uses the built-in halves of `os`, `signal` and `socket`.
+imports, so it uses the compiled halves of `ctypes`, `os`, `signal` and `socket`.
 """
 
+import _ctypes
 import _signal  # type: ignore[import-not-found]
 import _socket
-import ctypes
 import marshal
 import posix
 import resource
@@ -17,8 +17,26 @@ SECCOMP_SET_MODE_FILTER = 1
 SECCOMP_FILTER_FLAG_NEW_LISTENER = 8
 
 
-class Filter(ctypes.Structure):
-    _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))
+class Long(_ctypes._SimpleCData):  # type: ignore[type-arg]
+    _type_ = "l"
+
+
+class Pointer(_ctypes._SimpleCData):  # type: ignore[type-arg]
+    _type_ = "z"
+
+
+class Function(_ctypes.CFuncPtr):
+    _flags_ = _ctypes.FUNCFLAG_CDECL | _ctypes.FUNCFLAG_USE_ERRNO
+    _restype_ = Long
+
+
+def syscall(name: str, *arguments: int | bytes) -> int:
+    function = Function(_ctypes.dlsym(_ctypes.dlopen(None), "syscall"))
+    words = (job["numbers"][name], *arguments)
+    result = function(*(Long(word) if isinstance(word, int) else word for word in words))
+    if result < 0:
+        raise OSError(f"{name}: {posix.strerror(_ctypes.get_errno())}")
+    return int(result)
 
 
 def send(message: bytes, *descriptors: int) -> None:
@@ -44,11 +62,12 @@ def become_program() -> None:
         _signal.signal(number, _signal.SIG_DFL)
     for kind, soft, hard in job["rlimits"]:
         resource.setrlimit(kind, (soft, hard))
-    rules = ctypes.byref(Filter(len(job["filter"]) // 8, job["filter"]))
-    numbers = (job["seccomp"], SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER)
-    listener = libc.syscall(*map(ctypes.c_long, numbers), rules)
-    if listener < 0:
-        raise OSError(f"seccomp: {posix.strerror(ctypes.get_errno())}")
+    # A struct sock_fprog: the number of instructions, padded, and where they are.
+    address = bytes(Pointer(job["filter"]))
+    rules = (len(job["filter"]) // 8).to_bytes(2, sys.byteorder).ljust(
+        len(address), b"\0"
+    ) + address
+    listener = syscall("seccomp", SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER, rules)
     send(b"confined", listener)
     try:
         posix.execve(job["command"][0], job["command"], job["environment"])
@@ -66,15 +85,13 @@ def report_end(program: int) -> None:
 
 
 if __name__ == "__main__":
-    libc = ctypes.CDLL(None, use_errno=True)
-    # This process has no filter, so the program must not reach its memory or descriptors.
-    if libc.prctl(PR_SET_DUMPABLE, *map(ctypes.c_ulong, (0, 0, 0, 0))):
-        raise OSError("prctl failed")
     _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
     channel = _socket.socket(fileno=int(sys.argv[1]))
     posix.set_inheritable(channel.fileno(), False)
     with open(int(sys.argv[2]), "rb") as file:
         job = marshal.loads(file.read())
+    # This process has no filter, so the program must not reach its memory or descriptors.
+    syscall("prctl", PR_SET_DUMPABLE, 0, 0, 0, 0)
     hand_out()
     if channel.recv(1):
         if child := posix.fork():

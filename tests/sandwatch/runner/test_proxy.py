@@ -82,7 +82,8 @@ def test_pip_installs_from_an_allowed_index(rig, secure_site, shared):
     caps = {"wall_seconds": 120}
     result = rig(egress=ALLOWED, filesystem={"read": [str(shared)]}, resources=caps).shell(
         f"/usr/bin/python3 -m pip install -q --disable-pip-version-check --cert {shared}/site.pem "
-        f"-i https://files.test:{secure_site.port}/simple -t lib decoy && /usr/bin/python3 lib/decoy.py"
+        f"-i https://files.test:{secure_site.port}/simple -t lib decoy "
+        "&& /usr/bin/python3 lib/decoy.py"
     )
     assert result.stdout == "installed\n", result.stderr
 
