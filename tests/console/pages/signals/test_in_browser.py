@@ -32,6 +32,9 @@ def hostile(db, send):
         fields |= {"attributes": {text: text}, "redactions": [found], "bytes_out": 5}
         send(2, decision="deny", seq=1, **fields)
         send(2, decision="allow", seq=9, **fields)
+        for result in ("pass", "fail", "inconclusive"):
+            told = {"name": f"{text[:70]}{result}", "result": result, "inferred": True}
+            send(type="probe", **fields | {"attributes": told, "redactions": []})
         send(seconds=4000, decision="deny", type="egress", **fields)
         send(decision="deny", type="egress", **fields | {"destination": "169.254.169.254"})
     fold_events()
