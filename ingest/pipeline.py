@@ -125,8 +125,8 @@ def _claim(actor: Actor, event: Event, source: str) -> str | None:
     if (tenants := actor.scope.tenants) is not None:
         if not event.tenant and len(tenants) == 1:
             [event.tenant] = tenants
-        # A full spool is the runner's trouble, and no one tenant's.
-        is_drop_report = (event.type, event.reason, event.tenant) == ("other", EVENTS_DROPPED, "")
-        if event.tenant not in tenants and not is_drop_report:
+        # A full spool or a failed probe is the runner's trouble, and no one tenant's.
+        is_own = event.type == "probe" or (event.type, event.reason) == ("other", EVENTS_DROPPED)
+        if event.tenant not in tenants and (event.tenant or not is_own):
             return "`tenant` must be one of the tenants that the token is limited to."
     return None

@@ -74,6 +74,12 @@ class Client:
         return state.revision if state else None
 
     @property
+    def policy(self) -> str:
+        """The label of the bundle in use, such as `default@7`; empty if there is none."""
+        state = self._own_worker().keeper.obeyed
+        return state.policy.label if state and state.policy else ""
+
+    @property
     def bundle(self) -> Bundle | None:
         """The one in use. Its sandbox limits are for the host to enforce, in observe mode too."""
         state = self._own_worker().keeper.obeyed

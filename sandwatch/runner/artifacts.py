@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 from msgspec import Struct
 
+from sandwatch.events import REDACTION_FAILED
 from sandwatch.redaction import Redactor
 from sandwatch.runner.sandbox.interface import KIB, MIB
 from sandwatch.runner.sandbox.outputs import FILE_NAME
@@ -16,6 +17,7 @@ from sandwatch.runner.settings import ArtifactLimits
 
 # What an artifact is taken to cost at least, so that empty ones cannot pile up.
 _LEAST_BYTES = 16 * KIB
+_PRINTABLE_RUN = re.compile(rb"[\t\n\r -~]{16,}")
 _TAGS_BY_START = {
     (b"\x7fELF", b"#!", b"MZ", b"\0asm"): "executable",
     # The scan cannot see inside these.
@@ -54,10 +56,10 @@ class Artifacts:
             raise Rejected("bad_name")
         if len(data) > self.max_bytes:
             raise Rejected("too_large")
-        # Without its zero bytes, UTF-16 reads as plain text.
-        text = data.replace(b"\0", b"").decode(errors="replace")
-        if Redactor(None).redact_text(f"{name}\n{text}")[1]:
-            raise Rejected("holds_secret")
+        if findings := Redactor(None).redact_text(f"{name}\n{_text_in(data)}")[1]:
+            raise Rejected(
+                "scan_failed" if findings[0].kind == REDACTION_FAILED else "holds_secret"
+            )
         found = {tag for starts, tag in _TAGS_BY_START.items() if data.startswith(starts)}
         artifact = Artifact(
             handle=f"file_{secrets.token_hex(16)}",
@@ -93,3 +95,11 @@ class Artifacts:
         now = datetime.now(UTC)
         with self._lock:
             self._kept = {h: kept for h, kept in self._kept.items() if kept[0].expires_at > now}
+
+
+def _text_in(data: bytes) -> str:
+    data = data.replace(b"\0", b"")  # UTF-16 then reads as plain text.
+    try:
+        return data.decode()
+    except UnicodeDecodeError:  # Read whole, a few megabytes of noise would hold a password.
+        return b"\n".join(_PRINTABLE_RUN.findall(data)).decode()

@@ -24,6 +24,12 @@ class Authority(Protocol):
     @property
     def bundle(self) -> Bundle | None: ...
 
+    @property
+    def policy(self) -> str: ...
+
+    @property
+    def revision(self) -> int | None: ...
+
     def check(self, tool: str, *, host_denial: str | None = None, **fields: object) -> Verdict: ...
 
     def meter_egress(
@@ -42,8 +48,9 @@ class LocalAuthority:
 
     def __init__(self, bundle: Bundle | None, record: Callable[[bytes], object]) -> None:
         self.bundle = bundle
-        self._label = f"{bundle.name}@local" if bundle else ""
-        policy = Policy(label=self._label, bundle=bundle) if bundle else None
+        self.revision: int | None = None
+        self.policy = f"{bundle.name}@local" if bundle else ""
+        policy = Policy(label=self.policy, bundle=bundle) if bundle else None
         self._state = State(fleet="", revision=0, policy=policy, mode="enforce")
         self._counters = Counters(None)
         self._record = record
@@ -65,7 +72,7 @@ class LocalAuthority:
         return False
 
     def emit(self, type: EventType, **fields: object) -> None:
-        event = draft_event({"type": type, "policy": self._label, **fields})
+        event = draft_event({"type": type, "policy": self.policy, **fields})
         Redactor(None).redact_event(event, by="runner")
         with self._lock:
             self._record(msgspec.json.encode(event) + b"\n")

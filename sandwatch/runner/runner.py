@@ -6,7 +6,6 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -89,6 +88,9 @@ class Runner:
                 message=refusal.message or REFUSAL_MESSAGE,
                 confirmation=self.confirmations.ask(request) if asks else "",
             )
+        finally:
+            with self._lock:
+                self._running.discard(call)
 
     def stop(self) -> None:
         """Refuse new calls, and end those under way."""
@@ -153,8 +155,7 @@ class Runner:
         job, started = plan.job, time.monotonic()
         try:
             if plan.mediator:
-                record = partial(self.authority.emit, "egress", **call.fields)
-                limits = self.settings.proxy
+                limits, record = self.settings.proxy, call.begin_connection
                 call.proxy = Proxy(self.gate, call.objection, plan.mediator, limits, record)
                 job = replace(job, proxy=call.proxy.take)
             outcome = plan.sandbox.run(job, call.brake)
@@ -166,8 +167,6 @@ class Runner:
             if call.proxy:
                 call.proxy.close()
             call.ended.set()
-            with self._lock:
-                self._running.discard(call)
         return report(call, outcome, self.artifacts, plan.tags, time.monotonic() - started)
 
     def _on_toggle(self, toggle: Restriction) -> str | None:

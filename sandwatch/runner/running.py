@@ -2,8 +2,9 @@
 
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Any
 
 from sandwatch.control.state import Restriction
@@ -24,6 +25,8 @@ class Running:
     # The one that its arguments name, if any.
     destination: str = ""
     proxy: Proxy | None = None
+    # One that the caller held when a connection was last judged.
+    grant: str = ""
     brake: Brake = field(default_factory=Brake)
     # Set once none of its processes is left.
     ended: threading.Event = field(default_factory=threading.Event)
@@ -31,8 +34,27 @@ class Running:
     def objection(self, destination: Destination, bytes_out: int) -> str:
         """The allowlist is part of the sandbox, so it holds in observe mode too."""
         verdict = self.authority.meter_egress(str(destination), bytes_out=bytes_out, **self.fields)
+        self.grant = verdict.grant
         unlisted = "" if self.authority.bundle else DESTINATION_NOT_ALLOWED
         return verdict.reason or verdict.would_deny or unlisted
+
+    def begin_connection(self) -> Callable[..., None]:
+        """Return what records it, at its end.
+
+        It is dated now, or one that a toggle cut would seem to have been allowed against it.
+        """
+        authority = self.authority
+        start = {
+            "time": datetime.now(UTC),
+            "revision": authority.revision,
+            "policy": authority.policy,
+        }
+
+        def record(**fields: object) -> None:
+            stamp = start | {"grant": self.grant} if fields["decision"] == "allow" else {}
+            authority.emit("egress", **self.fields, **stamp, **fields)
+
+        return record
 
     def is_ended_by(self, toggle: Restriction) -> bool:
         links = self.proxy.links() if self.proxy else []

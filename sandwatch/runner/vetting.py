@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 from sandwatch.policy.bundle import Bundle
@@ -17,6 +18,9 @@ def check_bundle(bundle: Bundle, private: Collection[Path]) -> None:
     """Raises ValueError."""
     listed = (*bundle.filesystem.read, *bundle.filesystem.write)
     _check_apart(listed, [*private, *map(Path, _NEVER_MOUNTED)])
+    for folder, path in product(bundle.filesystem.write, listed):
+        if Path(folder) in Path(path).parents:
+            raise ValueError(f"a call could turn {path} into a link, as it may write to {folder}")
     with suppress(Unavailable):  # Each call that needs seccomp is then refused, with the remedy.
         seccomp.check_rules(bundle.syscalls)
 

@@ -4,8 +4,10 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import requests
 from playwright.sync_api import expect
 
+from tests.support.install import bearer
 from tests.support.policy import source
 from tests.support.programs import find_program
 from tests.support.sandboxes import runner_process, site
@@ -13,27 +15,24 @@ from tests.support.waiting import wait_for
 
 
 def deploy(install, **bundle):
-    """By one person, and approved by another."""
-    install.run("user", "create", "second", "--role", "approver")
-    (install.folder / "bundle.json").write_text(source("fetch", "python", **bundle))
-    install.env |= {"SANDWATCH_URL": install.url, "SANDWATCH_TOKEN": token_of(install, "owner")}
-    version = install.run("policy", "push", "bundle.json", "-m", "First")
-    number = install.run("policy", "deploy", version, "--mode", "enforce", "--reason", "First")
-    install.env["SANDWATCH_TOKEN"] = token_of(install, "second")
-    install.run("policy", "approve", number, "--reason", "Read")
-
-
-def token_of(install, user):
-    return install.run("token", "create", "--user", user)
+    """By the admin, with the responder's approval."""
+    saved = {"source": source("fetch", "python", **bundle), "changelog": "First"}
+    version = install.api("POST", "bundles", json=saved)["label"]
+    asked = {"version": version, "fleet": "default", "mode": "enforce", "reason": "First"}
+    number = install.api("POST", "deploys", json=asked)["id"]
+    approver = bearer(install.run("token", "create", "--user", "on-call"))
+    url = f"{install.url}/api/v1/deploys/{number}/approve"
+    requests.post(url, json={"reason": "Read"}, headers=approver).raise_for_status()
 
 
 def test_a_click_cuts_a_download_and_a_broken_sandbox_pages(page, install, tmp_path):
     bwrap = find_program("bwrap")
     install.up()
+    page.goto(install.run("user", "create", "on-call", "--role", "responder", "--role", "approver"))
+    install.env["SANDWATCH_URL"] = install.url
     deploy(install, egress=["127.0.0.1:*"], resources={"wall_seconds": 120})
     install.env["SANDWATCH_TOKEN"] = install.token("runner", "r-1")
     (settings := tmp_path / "runner.toml").write_text('allowed_networks = ["127.0.0.1/32"]')
-    page.goto(install.run("user", "create", "on-call", "--role", "responder"))
 
     with (
         site() as server,
@@ -48,7 +47,6 @@ def test_a_click_cuts_a_download_and_a_broken_sandbox_pages(page, install, tmp_p
         page.get_by_role("button", name="Set a toggle").click()
         page.get_by_label("Kind").select_option("cut_egress")
         page.get_by_label("Reason").fill("Exfiltration")
-        page.get_by_label("I understand").check()
         assert not server.hung_up.is_set()
         page.get_by_role("button", name="Set toggle").click()
 
@@ -76,5 +74,6 @@ def test_a_click_cuts_a_download_and_a_broken_sandbox_pages(page, install, tmp_p
     [alert] = wait_for(lambda: install.all("alerts", signal="boundary_probe"), 60)
     assert alert["severity"] == "page"
     assert "failed on runner r-2: metadata" in alert["title"]
+    assert not any(each["not_enforcing"] for each in install.all("runners"))
     page.goto(f"{install.url}/fleet")
     expect(page.locator("#probes tbody tr")).to_contain_text(["Fail", "r-1"])

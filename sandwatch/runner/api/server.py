@@ -114,6 +114,9 @@ class _Handler(BaseHTTPRequestHandler):
             return handler(Asked(name, dict(parse_qsl(query)), body))
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             return problem(400, f"The request cannot be read: {error}")
+        except Exception:
+            self.server.handle_error(self.request, self.client_address)
+            return problem(500, "The runner failed. The call may or may not have run.")
 
     def log_message(self, format: str, *args: Any) -> None:
         """Events are the record, and a request line is not redacted."""

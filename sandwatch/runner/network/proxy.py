@@ -31,10 +31,10 @@ class Proxy:
         objection: Objection,
         mediator: Mediator,
         limits: ProxyLimits,
-        report: Callable[..., None],
+        begin_record: Callable[[], Callable[..., None]],
     ) -> None:
         self._gate, self._objection, self._mediator = gate, objection, mediator
-        self._limits, self._report = limits, report
+        self._limits, self._begin_record = limits, begin_record
         self._requests = Allowance(limits.requests_per_minute, 60)
         self._pace = Allowance(limits.kib_per_second * 1024, 1)
         self._links: dict[Link, threading.Thread] = {}
@@ -51,7 +51,11 @@ class Proxy:
             link.close()
             return
         self._links[link] = thread = threading.Thread(target=self._serve, args=[link], daemon=True)
-        thread.start()
+        try:
+            thread.start()
+        except RuntimeError:  # The runner is out of threads.
+            del self._links[link]
+            link.close()
 
     def links(self) -> list[Link]:
         return [link for link in list(self._links) if link.destination]
@@ -63,10 +67,11 @@ class Proxy:
         for thread in links.values():  # One that is still dialling gives up by itself.
             thread.join(max(deadline - time.monotonic(), 0))
         if self._turned_away:  # As one event, or a loop could fill the spool.
-            self._report(decision="deny", reason=RATE_LIMITED, count=self._turned_away)
+            self._begin_record()(decision="deny", reason=RATE_LIMITED, count=self._turned_away)
 
     def _serve(self, link: Link) -> None:
         http, notes = h11.Connection(h11.SERVER), dict[str, object]()
+        record = self._begin_record()
         try:
             request = next_event(http, lambda: link.inner.recv(CHUNK))
             if isinstance(request, h11.Request):
@@ -83,7 +88,7 @@ class Proxy:
             link.close()
             if link.destination or "decision" in notes:
                 sizes = {"bytes_out": link.bytes_out, "bytes_in": link.bytes_in}
-                self._report(**{"decision": "allow", "reason": link.cut_by, **sizes, **notes})
+                record(**{"decision": "allow", "reason": link.cut_by, **sizes, **notes})
             del self._links[link]
 
     def _carry(

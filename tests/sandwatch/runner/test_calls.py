@@ -5,6 +5,7 @@ import secrets
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from pathlib import Path
+from random import Random
 
 import pytest
 import time_machine
@@ -158,6 +159,15 @@ def test_only_plain_small_files_without_secrets_are_kept(rig, shared):
     assert runner.shell(f"rmdir out; ln -s {shared} out").artifacts == []
 
 
+def test_the_scan_reads_the_text_in_any_file_and_lets_noise_pass():
+    store, noise = Artifacts(ArtifactLimits()), Random(1).randbytes(4_000_000)
+    assert store.add("x", noise, tags=[], **OWNER).size == len(noise)
+    line = f"\nDB_PASSWORD={secrets.token_urlsafe(18)}\n"
+    for data in (line.encode("utf-16"), noise[:999] + line.encode() + noise[:999]):
+        with pytest.raises(Rejected, match="holds_secret"):
+            store.add("x", data, tags=[], **OWNER)
+
+
 def test_one_session_cannot_take_all_the_room():
     store, data = Artifacts(ArtifactLimits(session_mib=1, total_mib=2)), bytes(900 * 1024)
     for session, fits in (("a", True), ("a", False), ("b", True), ("c", False)):
@@ -174,6 +184,7 @@ def test_one_session_cannot_take_all_the_room():
         ({"filesystem": {"read": ["/"]}}, "would see /srv/runner through /"),
         ({"filesystem": {"write": ["/srv/runner/spool"]}}, "would see /srv/runner"),
         ({"filesystem": {"read": ["/proc"]}}, "would see /proc"),
+        ({"filesystem": {"write": ["/data"], "read": ["/data/a/b"]}}, "into a link"),
         ({"syscalls": {"deny": ["execve"]}}, "no program can start without execve"),
         ({"syscalls": {"deny": ["ptraec"]}}, "does not know ptraec"),
     ],

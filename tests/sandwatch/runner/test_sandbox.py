@@ -212,6 +212,19 @@ class TestCgroups:
                 (cgroup.path / "pids.events").write_text(f"max {refusals}\n")
                 assert cgroup.excess() == reason
 
+    def test_a_sandbox_joins_its_cgroup_before_the_program_starts(self, rig, tmp_path, monkeypatch):
+        joined = []
+
+        def admit(cgroup, pid):
+            joined.append((Path(f"/proc/{pid}/comm").read_text(), descendants(pid)))
+            (cgroup.path / "memory.events").write_text(f"oom_kill {len(joined) - 1}\n")
+            (cgroup.path / "pids.events").write_text("max 0\n")
+
+        monkeypatch.setattr(cgroups, "delegated", lambda: tmp_path)
+        monkeypatch.setattr(cgroups.Cgroup, "admit", admit)
+        assert rig().shell("sleep 9").reason == "memory_limit"
+        assert joined == [("python3\n", set())] * 2
+
     def test_a_cgroup_that_cannot_be_made_refuses_the_call(self, tmp_path):
         with pytest.raises(Unavailable), cgroups.cgroup_for(tmp_path / "gone", Resources()):
             pass

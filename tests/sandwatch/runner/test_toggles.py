@@ -4,11 +4,16 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from fleet.runners.queries import list_runners
 from fleet.toggles.queries import rollout
-from tests.support.control import toggled, wait_until_confirmed
+from ingest.store.interface import Filter
+from runbooks.folding import fold_events
+from sandwatch.probes import ProbeResult
+from tests.support.control import runner_token, toggled, wait_until_confirmed
 from tests.support.policy import deployed, saved
 from tests.support.waiting import wait_for
 from trust.actors import SYSTEM
+from trust.scope import EVERYTHING
 
 
 @pytest.fixture
@@ -24,7 +29,7 @@ def cut_by(kind, **terms):
     return rollout(SYSTEM, toggle).runners[0].cut
 
 
-def test_each_toggle_kills_the_calls_that_it_covers_and_no_others(enrol, site):
+def test_each_toggle_kills_the_calls_that_it_covers_and_no_others(enrol, site, store):
     deployed(saved("shell", "python", egress=["files.test:*"]))
     runner = enrol()
     with ThreadPoolExecutor(4) as pool:
@@ -45,6 +50,19 @@ def test_each_toggle_kills_the_calls_that_it_covers_and_no_others(enrol, site):
         "tool_disabled",
         "session_invalidated",
     ]
+    assert runner.runner.authority.flush(30)
+    fold_events()
+    [connection] = store.page(EVERYTHING, Filter(equals={"type": ["egress"]}), limit=9).events
+    assert (connection.reason, connection.policy) == ("destination_blocked", "default@1")
+    assert not list_runners(SYSTEM)[0].not_enforcing
+
+
+def test_a_runner_that_serves_only_some_tenants_still_reports_its_probes(console, store):
+    client = console.client(token=runner_token(tenants=["acme", "globex"]))
+    for tenant in ("", "initech"):
+        client.emit("probe", tenant=tenant, **ProbeResult(name="a", result="fail").as_fields())
+    assert client.flush(30)
+    assert [event.tenant for event in store.page(EVERYTHING, Filter(), limit=9).events] == [""]
 
 
 def test_a_throttle_ends_an_upload_that_passes_it(enrol, site):
