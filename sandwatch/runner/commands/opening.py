@@ -79,8 +79,8 @@ def opened(
             )
         if local := _read(bundle) if bundle else None:
             on_bundle(local)
-        log = closing.enter_context((events or Path(os.devnull)).open("ab", buffering=0))
-        return LocalAuthority(local, log.write)
+        log = closing.enter_context(events.open("ab", buffering=0)) if events else None
+        return LocalAuthority(local, log.write if log else lambda line: None)
 
     logging.basicConfig(format="%(message)s", level=logging.WARNING if ephemeral else logging.INFO)
     with ExitStack() as closing:

@@ -125,7 +125,7 @@ def test_a_word_that_a_limit_cuts_short_is_dropped_since_it_could_be_a_secret(ri
 
 def test_an_artifact_carries_state_and_its_tags_within_one_session(rig):
     runner = rig()
-    [table] = runner.shell("printf 'a;b\\r\\n1;=2\\r\\n' > out/t.csv").artifacts
+    [table] = runner.shell("printf 'a; b;\\r\\n;;\\r\\n1;=2;\\r\\n' > out/t.csv").artifacts
     arguments = {"input": table.handle, "to": "json"}
     [made] = runner.call("convert_table", arguments).artifacts
     assert json.loads(runner.runner.artifacts.find(made.handle, **OWNER)[1]) == [

@@ -18,18 +18,25 @@ def text_of(data: bytes) -> str:
 
 
 def to_json(text: str) -> str:
-    first_line = text.lstrip().partition("\n")[0]
+    text = text.lstrip("\r\n")
+    if text.startswith("sep="):  # Excel's hint.
+        text = text.partition("\n")[2]
     csv.field_size_limit(len(text) + 1)
-    delimiter = max(",;\t", key=first_line.count)
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
-    names = next(filter(None, reader), [])
+    delimiter = max(",;\t", key=text.partition("\n")[0].count)
+    lines = io.StringIO(text, newline="")
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    filled = (cells for cells in reader if "".join(cells).strip())
+    names = [name.strip() for name in next(filled, [])]
+    if not names:
+        raise ValueError("it is empty")
     if len(set(names)) < len(names):
-        raise ValueError("two columns have the same name")
+        raise ValueError("the first row must give each column a name of its own")
     rows = []
-    for cells in filter(None, reader):
+    for cells in filled:
         if len(cells) != len(names):
             raise ValueError(f"line {reader.line_num} has {len(cells)} cells, not {len(names)}")
-        rows.append({name: cells[at] for at, name in enumerate(names)})
+        # A separator at each line's end makes a column with no name and nothing in it.
+        rows.append({name: cells[at] for at, name in enumerate(names) if name or cells[at]})
     return json.dumps(rows, ensure_ascii=False, indent=1)
 
 
