@@ -33,8 +33,9 @@ _RECEIVE, _SEND = 0xC0502100, 0xC0182101
 def library() -> ModuleType:
     try:
         import pyseccomp
-    except (ImportError, RuntimeError, OSError):
-        raise Unavailable("Install libseccomp 2.5 or newer: apt install libseccomp2.") from None
+    except (ImportError, RuntimeError, OSError) as error:
+        remedy = "Install libseccomp 2.5 or newer, where `ldconfig -p` lists it"
+        raise Unavailable(f"{remedy} ({error}).") from None
     module: ModuleType = pyseccomp
     return module
 

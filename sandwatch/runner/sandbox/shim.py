@@ -31,7 +31,7 @@ class Function(_ctypes.CFuncPtr):
 
 
 def syscall(name: str, *arguments: int | bytes) -> int:
-    function = Function(_ctypes.dlsym(_ctypes.dlopen(None), "syscall"))
+    function = Function(_ctypes.dlsym(_ctypes.dlopen(""), "syscall"))
     words = (job["numbers"][name], *arguments)
     result = function(*(Long(word) if isinstance(word, int) else word for word in words))
     if result < 0:
