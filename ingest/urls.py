@@ -4,8 +4,8 @@ from rest_framework.routers import SimpleRouter
 from ingest.api import EventDownload, EventList
 from ingest.credentials.api import CredentialViewSet
 from ingest.mappings.api import MappingViewSet
-from ingest.senders.api import SenderViewSet
 from ingest.probes_api import EventProbes
+from ingest.senders.api import SenderViewSet
 from ingest.summaries_api import EventDestinations, EventTotals, ToolSequences
 
 router = SimpleRouter(trailing_slash=False)

@@ -44,9 +44,10 @@ class Bubblewrap:
             except OSError as error:
                 raise Unavailable(f"The sandbox could not be started: {error}.") from None
 
-            def excess() -> str:
+            def excess(*, ended: bool = False) -> str:
                 by_kernel = cgroup.excess() if cgroup else ""
-                return by_kernel or usage.excess(job.resources, launch.scratch, launch.proc)
+                folders = launch.scratch, launch.proc
+                return by_kernel or usage.excess(job.resources, *folders, ended=ended)
 
             watch = Watch(job, brake, launch.process)
             answer = partial(seccomp.answer, launch.listener, job.syscalls, watch.outcome, brake)
@@ -58,7 +59,7 @@ class Bubblewrap:
                 # With no word from the shim, something outside has killed the sandbox.
                 code = os.waitstatus_to_exitcode(int(launch.channel.recv(16) or signal.SIGKILL))
                 watch.outcome.exit_code = code if code >= 0 else 128 - code
-                brake.pull(_SIGNALS.get(-code) or excess())
+                brake.pull(_SIGNALS.get(-code) or excess(ended=True))
             launch.end()
             watch.outcome.files = read_outputs(launch.scratch, job.max_file_bytes)
             return watch.finish()

@@ -13,14 +13,17 @@ OWN_FILES = 2
 _HELD = re.compile(rb"^(?:RssAnon|RssShmem|VmSwap):\s+(\d+) kB$", re.M)
 
 
-def excess(caps: Resources, scratch: int, proc: int) -> str:
-    """The limit that has been passed, given the sandbox's scratch folder and its own /proc."""
+def excess(caps: Resources, scratch: int, proc: int, *, ended: bool) -> str:
+    """The limit that has been passed, given the sandbox's scratch folder and its own /proc.
+
+    A program that has just `ended` still counts, as it did beside those that it left behind.
+    """
     disk = os.fstatvfs(scratch)
     if not disk.f_bavail:
         return interface.DISK_LIMIT
     if disk.f_files - disk.f_ffree - OWN_FILES > caps.files:
         return interface.FILE_LIMIT
-    tasks = ticks = held = 0
+    tasks, ticks, held = int(ended), 0, 0
     for pid in filter(str.isdecimal, os.listdir(proc)):
         with suppress(OSError, IndexError):  # It has just ended.
             # The name, which the program chooses, ends at the last bracket.

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from sandwatch.policy.bundle import Resources
-from sandwatch.runner.sandbox import cgroups
+from sandwatch.runner.sandbox import cgroups, watching
 from sandwatch.runner.sandbox.interface import Unavailable
 from tests.support.sandboxes import descendants
 from tests.support.waiting import wait_for
@@ -83,6 +83,13 @@ def test_each_limit_stops_the_call_with_its_reason_and_what_it_had_printed(rig, 
     assert result.stdout.startswith("begun\n")
     assert len(result.stdout + result.stderr) <= 1024
     assert runner.logged("resource_limit", "reason", "call") == [(reason, result.call)]
+
+
+def test_a_program_that_gives_up_at_the_process_limit_before_the_next_look(rig, monkeypatch):
+    monkeypatch.setattr(watching, "TICK_SECONDS", 20)
+    result = rig(resources={"processes": 3}).shell("for n in 1 2 3 4 5; do sleep 9 & done")
+    assert result.reason == "process_limit"
+    assert "fork" in result.stderr
 
 
 def test_a_call_may_use_all_of_its_limits(rig):
