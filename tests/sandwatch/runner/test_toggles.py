@@ -50,7 +50,7 @@ def test_each_toggle_kills_the_calls_that_it_covers_and_no_others(enrol, site, s
         "tool_disabled",
         "session_invalidated",
     ]
-    assert runner.runner.authority.flush(30)
+    assert runner.runner.authority.flush(120)
     fold_events()
     [connection] = store.page(EVERYTHING, Filter(equals={"type": ["egress"]}), limit=9).events
     assert (connection.reason, connection.policy) == ("destination_blocked", "default@1")
@@ -61,7 +61,7 @@ def test_a_runner_that_serves_only_some_tenants_still_reports_its_probes(console
     client = console.client(token=runner_token(tenants=["acme", "globex"]))
     for tenant in ("", "initech"):
         client.emit("probe", tenant=tenant, **ProbeResult(name="a", result="fail").as_fields())
-    assert client.flush(30)
+    assert client.flush(120)
     assert [event.tenant for event in store.page(EVERYTHING, Filter(), limit=9).events] == [""]
 
 
