@@ -101,7 +101,7 @@ def test_an_endless_line_is_dropped_without_being_held(monkeypatch):
         (b"a,b\n1,2\n", "columns `time` and `type`"),
         (b"\x92\xd7\x00abc", "json_lines"),
         (b"{broken", "not valid JSON"),
-        (gzip.compress(b"x" * 99)[:-9], "cut short"),
+        (gzip.compress(b"x" * 99, mtime=0)[:-9], "cut short"),
     ],
 )
 def test_an_unknown_format_is_refused_with_the_cause(data, cause):
