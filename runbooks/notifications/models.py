@@ -53,8 +53,13 @@ class Channel(models.Model):
             "alerts" in self.topics
             and self.covers(alert.tenant)
             and (not self.severities or alert.severity in self.severities)
-            and (not self.signals or alert.signal in self.signals)
+            and (not self.signals or alert.signal in self.signals or self._wants_a_finding(alert))
         )
+
+    def _wants_a_finding(self, alert: Alert) -> bool:
+        """An alert bears only its leading finding's signal."""
+        severities = self.severities or Alert.Severity.values
+        return alert.findings.filter(signal__in=self.signals, severity__in=severities).exists()
 
 
 class Letter(models.Model):

@@ -16,6 +16,8 @@ from runbooks.notifications.wording import CALLS, FOLLOW_UPS, alert_message, bar
 JOINS_AT_MOST_EVERY = timedelta(minutes=5)
 # Without these, a pager would ring on.
 _ALWAYS_SENT = ("acknowledged", "resolved", "repeated")
+# After these, an alert may match a channel that is limited to some signals.
+_BRING_SIGNALS = ("joined", "merged")
 
 
 def announce(
@@ -64,8 +66,10 @@ def enqueue(alert: Alert, kind: str, text: str) -> None:
     for channel in Channel.objects.all():
         if channel.pk in told:
             tell(channel, alert, kind, text, told[channel.pk])
-        elif kind in CALLS and channel.routes(alert) and (is_urgent or not channel.after_minutes):
-            tell(channel, alert, kind, text)
+        elif is_urgent or not channel.after_minutes:
+            may_be_news = kind in CALLS or (kind in _BRING_SIGNALS and channel.signals)
+            if may_be_news and channel.routes(alert):
+                tell(channel, alert, kind if kind in CALLS else "opened", text)
     if kind == "resolved":
         Subscription.objects.filter(alert=alert).delete()
 
