@@ -74,6 +74,16 @@ def snooze(actor: Actor, alert_id: int, *, until: datetime) -> Alert:
 
 
 @transaction.atomic
+def wake(actor: Actor, alert_id: int) -> Alert:
+    """End its snooze now, if it has one. It opens again, as it would have later."""
+    alert = _unresolved(actor, alert_id)
+    if alert.snoozed_until:
+        want_attention(alert)
+        note_change(actor, alert, _Kind.WOKE, "The snooze was ended early")
+    return alert
+
+
+@transaction.atomic
 def escalate(actor: Actor, alert_id: int, *, reason: str, note: str = "") -> Alert:
     """Make it a page, and tell every channel that routes it, without waiting."""
     if reason not in Alert.Escalation.values:
@@ -101,13 +111,17 @@ def merge(actor: Actor, alert_id: int, *, into: int) -> Alert:
         kept.fleet = ""
     alert.merged_into, findings, before = kept, list(alert.findings.all()), kept.severity
     alert.findings.update(alert=kept)
+    Alert.objects.filter(merged_into=alert).update(merged_into=kept)
     _close(actor, alert, Alert.Resolution.DUPLICATE, f"Merged into alert {kept.pk}")
     for finding in findings:
         follow_record(kept, finding)
     kept.severity = min(kept.severity, alert.severity)
     kept.escalation = kept.escalation or alert.escalation
     kept.recovered_at = kept.recovered_at and alert.recovered_at
-    if kept.severity != before:
+    # No silence holds back an escalation.
+    is_hushed = kept.silenced and bool(alert.escalation)
+    if kept.severity != before or is_hushed:
+        kept.silenced = kept.silenced and not is_hushed
         want_attention(kept)
         note_change(actor, kept, _Kind.ESCALATED, alert.title)
     note_change(actor, kept, _Kind.MERGED, f"Alert {alert.pk}: {alert.title}")
@@ -147,6 +161,9 @@ def resolve(actor: Actor, alert_id: int, *, resolution: str, note: str = "") -> 
     # What resolved itself still lacks a person's verdict, which baselines and reviews need.
     if alert.resolution in ("", Alert.Resolution.RECOVERED) and alert.resolution != resolution:
         _close(actor, alert, resolution, note)
+    elif note and not alert.timeline.filter(actor=actor.label, text__endswith=note).exists():
+        # Someone else was first. Their verdict stands, and this note is kept beside it.
+        note_change(actor, alert, _Kind.NOTED, note)
     return alert
 
 

@@ -72,6 +72,12 @@ class AlertViewSet(ActorViewSet[Alert]):
         """Acknowledge the alert, and be told of it again later."""
         return self._act("snooze", pk)
 
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def wake(self, request: Request, pk: str) -> Response:
+        """End the alert's snooze now, so that it opens again."""
+        return self._act("wake", pk)
+
     @extend_schema(request=requests.EscalateSerializer)
     @action(detail=True, methods=["post"])
     def escalate(self, request: Request, pk: str) -> Response:

@@ -17,6 +17,7 @@ ACTIONS: dict[str, Callable[..., Alert]] = {
     "assign": actions.assign,
     "note": actions.add_note,
     "snooze": actions.snooze,
+    "wake": actions.wake,
     "escalate": actions.escalate,
     "merge": actions.merge,
     "resolve": actions.resolve,

@@ -19,6 +19,7 @@ from trust.errors import Invalid
 from trust.text import checked_name, redacted_note
 
 SIGNAL = "manual"
+_FIRST_YEAR = 1970
 
 
 def open_alert(actor: Actor, *, title: str, severity: str, series: Series, span: Span) -> Alert:
@@ -29,6 +30,8 @@ def open_alert(actor: Actor, *, title: str, severity: str, series: Series, span:
         raise Invalid("The severity is page or ticket.")
     if span.start >= span.end:
         raise Invalid("`from` must be earlier than `to`.")
+    if span.start.year < _FIRST_YEAR:
+        raise Invalid(f"Choose a period that begins in {_FIRST_YEAR} or later.")
     series = checked_series(series)
     if actor.scope.tenants is not None and "tenant" not in series:
         series["tenant"] = sorted(actor.scope.tenants)

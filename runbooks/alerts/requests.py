@@ -84,6 +84,7 @@ TERMS: dict[str, type[serializers.Serializer[None]]] = {
     "assign": AssignSerializer,
     "note": NoteSerializer,
     "snooze": SnoozeSerializer,
+    "wake": NothingSerializer,
     "escalate": EscalateSerializer,
     "merge": MergeSerializer,
     "resolve": ResolveSerializer,

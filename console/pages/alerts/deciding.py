@@ -29,6 +29,7 @@ _DONE = {
     "assign": "assigned",
     "note": "given the note",
     "snooze": "snoozed",
+    "wake": "awake",
     "escalate": "escalated",
     "merge": "merged",
     "resolve": "resolved",

@@ -6,12 +6,14 @@ from functools import partial
 import pytest
 from django.utils import timezone
 
+from fleet.toggles.actions import set_toggle
 from ingest.detectors.findings import Span
 from runbooks.alerts import actions
 from runbooks.alerts.bulk import act_on
 from runbooks.alerts.manual import open_alert
 from runbooks.alerts.models import Alert
 from runbooks.alerts.raising import MAX_FINDINGS, report
+from runbooks.alerts.responses import responses_to
 from runbooks.alerts.sweeping import sweep_alerts
 from runbooks.silences.actions import end_silence, start_silence
 from tests.support.alerts import finding, raised
@@ -251,3 +253,41 @@ def test_a_ticket_that_joins_does_not_move_the_start_of_a_page():
     page, earlier = of_session(), timezone.now() - timedelta(minutes=5)
     joined = of_session(severity="ticket", span=Span(earlier, timezone.now()))
     assert (joined, joined.first_seen_at) == (page, page.first_seen_at)
+
+
+def test_a_snooze_can_be_ended_early(api):
+    alert, client = raised(), api("responder")
+    actions.snooze(RESPONDER, alert.pk, until=timezone.now() + HOUR)
+    assert api("viewer").post(f"/api/v1/alerts/{alert.pk}/wake").status_code == 403
+    for _ in range(2):
+        woken = client.post(f"/api/v1/alerts/{alert.pk}/wake").json()
+    assert (woken["status"], woken["snoozed_until"]) == ("open", None)
+    assert kinds(alert) == ["opened", "acknowledged", "snoozed", "woke"]
+
+
+def test_whoever_resolves_second_keeps_their_note():
+    alert = raised()
+    for _ in range(2):
+        actions.resolve(RESPONDER, alert.pk, resolution="expected", note="Load test")
+    for _ in range(2):
+        actions.resolve(RESPONDER, alert.pk, resolution="true_incident", note="A key left")
+    assert now(alert).resolution == "expected"
+    assert [each.text for each in alert.timeline.all()][1:] == ["Expected: Load test", "A key left"]
+
+
+def test_a_toggle_follows_its_alert_through_two_merges():
+    first, second, third = raised(), raised(), raised()
+    terms = {"kind": "disable_tool", "target": "shell", "reason": "Abuse", "alert_id": first.pk}
+    toggle, _ = set_toggle(RESPONDER, **terms)
+    actions.merge(RESPONDER, first.pk, into=second.pk)
+    actions.merge(RESPONDER, second.pk, into=third.pk)
+    assert [each for each, _ in responses_to(RESPONDER, now(third)).toggles] == [toggle]
+
+
+@pytest.mark.parametrize(("year", "status"), [("0001", 400), ("1970", 201), ("9999", 201)])
+def test_an_alert_by_hand_is_about_a_time_that_its_page_can_show(api, store, year, status):
+    new = {"title": "Odd", "start": f"{year}-01-01T00:00:00Z", "end": f"{year}-01-01T00:01:00Z"}
+    client = api("responder")
+    assert client.post("/api/v1/alerts", new, format="json").status_code == status
+    for alert in Alert.objects.all():
+        assert client.get(f"/api/v1/alerts/{alert.pk}").status_code == 200

@@ -121,3 +121,37 @@ def test_limiting_a_channel_withholds_what_waits_of_other_tenants(hook, found, l
     resolve(SYSTEM, other.pk, resolution="expected")
     later()
     assert [each["data"]["tenant"] for each in receiver.messages()] == ["acme"]
+
+
+@pytest.mark.parametrize("is_acknowledged", [False, True])
+def test_a_signals_channel_is_told_when_it_joins_another_alert(hook, found, later, is_acknowledged):
+    security = hook(signals=["cross_tenant"], severities=["page"])
+    network = hook("network", signals=["egress"], severities=["page"])
+    alert = found(culprit={"session": "s-1"})
+    if is_acknowledged:
+        acknowledge(SYSTEM, alert.pk)
+    found(culprit={"session": "s-1"}, signal="egress", detector="egress", severity="ticket")
+    found(culprit={"session": "s-1"}, signal="cross_tenant", detector="other", title="Read theirs")
+    resolve(SYSTEM, alert.pk, resolution="true_incident")
+    later()
+    assert (security.types(), network.types()) == (["opened", "resolved"], [])
+
+
+def test_a_merge_does_not_pass_for_the_end_of_a_signals_trouble(hook, found, later):
+    network, kept = hook(signals=["egress"]), found()
+    merge(SYSTEM, found(signal="egress").pk, into=kept.pk)
+    later()
+    latest = {each["data"]["id"]: each["type"] for each in network.messages()}
+    assert sorted(latest.values()) == ["alert.opened", "alert.resolved"]
+
+
+def test_an_escalation_is_not_hushed_by_a_merge_into_a_silenced_alert(hook, found, later):
+    receiver, until = hook(), timezone.now() + timedelta(days=1)
+    start_silence(SYSTEM, signal="deny_rate", reason="Load test", expires_at=until)
+    kept, escalated = found(), found()
+    escalate(SYSTEM, escalated.pk, reason="true_incident")
+    merge(SYSTEM, escalated.pk, into=kept.pk)
+    sweep_alerts()
+    later()
+    told = [each["type"] for each in receiver.messages() if each["data"]["id"] == kept.pk]
+    assert told == ["alert.escalated", "alert.merged"]
