@@ -15,7 +15,7 @@ from runbooks.notifications.wording import CALLS, FOLLOW_UPS, alert_message, bar
 # Findings can join by the dozen. The alert's page lists them all.
 JOINS_AT_MOST_EVERY = timedelta(minutes=5)
 # Without these, a pager would ring on.
-_ALWAYS_SENT = ("acknowledged", "resolved", "repeated")
+_ALWAYS_SENT = ("acknowledged", "silenced", "resolved", "repeated")
 # After these, an alert may match a channel that is limited to some signals.
 _BRING_SIGNALS = ("joined", "merged")
 

@@ -23,6 +23,7 @@ CALLS = {
 FOLLOW_UPS = {
     "acknowledged": "acknowledged",
     "assigned": "assigned",
+    "silenced": "silenced",
     "joined": "has a new finding",
     "merged": "took in another alert",
     "contained": "contained automatically",

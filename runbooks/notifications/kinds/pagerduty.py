@@ -90,5 +90,5 @@ KIND = Kind(
     check=_check,
     send=_send,
     topics=("alerts",),
-    follows=("alert.acknowledged", "alert.resolved"),
+    follows=("alert.acknowledged", "alert.silenced", "alert.resolved"),
 )

@@ -1,9 +1,14 @@
+from datetime import timedelta
+
 import pytest
+from django.utils import timezone
 
 from runbooks.alerts.actions import acknowledge, assign, escalate, resolve
+from runbooks.alerts.sweeping import sweep_alerts
 from runbooks.notifications.actions import add_channel, change_channel, try_channel
 from runbooks.notifications.models import Channel, Notification
 from runbooks.notifications.routing import Routing
+from runbooks.silences.actions import start_silence
 from tests.support.stand_ins import running_pagerduty
 from trust import keys
 from trust.actors import SYSTEM
@@ -51,6 +56,18 @@ def test_an_escalation_pages_again_once_however_often_it_is_retried(pagerduty, f
     resolve(SYSTEM, alert.pk, resolution="true_incident")
     later()
     assert pagerduty.statuses() == ["resolved", "resolved"]
+
+
+def test_a_silence_stops_the_pager_until_it_ends(pagerduty, found, later):
+    found()
+    until = timezone.now() + timedelta(hours=1)
+    start_silence(SYSTEM, signal="deny_rate", reason="Load test", expires_at=until)
+    later()
+    assert pagerduty.statuses() == ["acknowledged"]
+    later(3600)
+    sweep_alerts()
+    later()
+    assert pagerduty.statuses() == ["resolved", "triggered"]
 
 
 def test_text_of_any_length_fits(pagerduty, found, later):
