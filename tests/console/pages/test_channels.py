@@ -10,7 +10,7 @@ from runbooks.notifications.actions import add_channel, try_channel
 from runbooks.notifications.delivery import deliver_due
 from runbooks.notifications.models import Channel
 from runbooks.notifications.routing import Routing, routing_of
-from tests.console.pages.test_browser import MARKUP, faults
+from tests.console.pages.test_browser import AXE, MARKUP, faults
 from tests.support.receiver import receiving
 from tests.support.stand_ins import running_slack
 from trust.actors import SYSTEM
@@ -137,3 +137,20 @@ def test_the_pages_are_accessible_empty_and_full_and_keep_markup_as_text(browser
     browser.get_by_role("button", name="Edit").click()
     assert browser.evaluate("axe.run()")["violations"] == []
     assert browser.errors == []
+
+
+def test_the_page_with_a_new_secret_is_accessible_on_a_phone(browser):
+    browser.set_viewport_size({"width": 390, "height": 720})
+    browser.emulate_media(color_scheme="dark")
+    browser.goto("/channels/new/webhook")
+    browser.locator("[name=name]").fill("n" * 128)
+    with receiving() as receiver, browser.expect_navigation():
+        browser.locator("[name=url]").fill(receiver.url)
+        browser.keyboard.press("Enter")
+    expect(browser.locator(".command pre")).to_contain_text("whsec_")
+    browser.evaluate(AXE.read_text())
+    assert browser.evaluate("axe.run()")["violations"] == []
+    assert browser.evaluate("document.documentElement.scrollWidth") == 390
+    browser.reload()
+    assert "whsec_" not in browser.content()
+    assert (Channel.objects.count(), browser.errors) == (1, [])

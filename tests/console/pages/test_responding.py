@@ -4,6 +4,7 @@ import json
 
 import pytest
 from django.db import transaction
+from django.utils.html import escape
 
 from fleet.states.models import Fleet
 from fleet.toggles.actions import set_toggle
@@ -159,3 +160,11 @@ def test_lists_take_the_same_queries_at_any_length(
     set_toggle(SYSTEM, kind="disable_tool", target="shell", reason="Drill")
     with django_assert_num_queries(queries):
         assert client.get(path).status_code == 200
+
+
+def test_a_sample_event_leads_to_its_sessions_trace(signed_in, spike):
+    client = signed_in("viewer")
+    page = client.get(spike(session="s-7").path)
+    sample = page.context["samples"][0]
+    assert f'href="{escape(sample.trace_url)}"' in page.text
+    assert sample.event in [row.event for row, _ in client.get(sample.trace_url).context["steps"]]

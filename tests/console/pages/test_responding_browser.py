@@ -99,6 +99,49 @@ def test_the_queue_is_worked_by_keyboard_alone(browser):
     assert browser.errors == []
 
 
+def test_a_snooze_is_ended_from_the_queue_and_from_the_alert(browser):
+    alert = raised()
+    for path, keys in (("/alerts", "j"), (alert.path, "")):
+        browser.goto(path)
+        press(browser, f"{keys}z\n")
+        press(browser, f"{keys}w")
+        expect(browser.locator(".toasts")).to_contain_text(f"Alert {alert.pk} is awake")
+    assert alert.timeline.filter(kind="woke").count() == 2
+
+
+def test_a_refused_dialog_comes_back_with_its_cause_and_what_was_typed(browser):
+    first, second = raised(), raised()
+    browser.goto("/alerts")
+    browser.keyboard.type("Xe")
+    browser.keyboard.press("ArrowDown")
+    dialog = browser.get_by_role("dialog")
+    dialog.get_by_label("Note").fill("Three tenants")
+    resolve(RESPONDER, first.pk, resolution="expected")
+    with browser.expect_navigation():
+        browser.keyboard.press("Control+Enter")
+    expect(dialog).to_contain_text(f"Alert {first.pk} is resolved already")
+    expect(dialog.get_by_label("Note")).to_have_value("Three tenants")
+    browser.keyboard.press("Escape")
+    press(browser, "je\n")
+    assert second.timeline.last().text == "It reaches further than it seemed: Three tenants"
+    expect(dialog).to_be_hidden()
+    assert (browser.evaluate("sessionStorage.getItem('draft')"), browser.errors) == (None, [])
+
+
+def test_a_refused_step_keeps_its_note(browser, settings, tmp_path):
+    settings.RUNBOOKS_DIR, runbook = tmp_path, tmp_path / "own.yaml"
+    runbook.write_text("title: Own\nsteps: [{title: Look}, {title: Ask}]")
+    browser.goto(f"{raised().path}?runbook=own")
+    browser.get_by_text("Ask", exact=True).click()
+    note = browser.get_by_label("What you found").last
+    note.fill("They knew")
+    runbook.write_text("title: Changed\nsteps: [{title: Look}, {title: Ask}]")
+    press(browser, "\n")
+    expect(browser.locator(".toasts")).to_contain_text("The runbook has changed")
+    expect(note).to_be_visible()
+    expect(note).to_have_value("They knew")
+
+
 def test_a_session_is_ended_only_at_the_second_key(browser):
     browser.goto(raised(signal="cross_tenant", culprit={"session": "s-1"}).path)
     browser.keyboard.type("D")
