@@ -1,6 +1,8 @@
 from django.db import models
 from django.utils import timezone
 
+from runbooks.alerts.signals import SIGNALS
+
 
 class Silence(models.Model):
     signal = models.CharField(max_length=32)
@@ -18,7 +20,7 @@ class Silence(models.Model):
     def __str__(self) -> str:
         limits = {"from": self.detector, "for tenant": self.tenant, "in fleet": self.fleet}
         where = " ".join(f"{words} {name}" for words, name in limits.items() if name)
-        return f"{self.signal} {where or 'everywhere'}"
+        return f"{SIGNALS.get(self.signal, self.signal)} {where or 'everywhere'}"
 
     @property
     def in_force(self) -> bool:

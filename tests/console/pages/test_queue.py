@@ -116,7 +116,7 @@ def test_a_silence_needs_a_reason_and_an_expiry_and_can_be_ended(signed_in):
         refused = client.post("/alerts/silences", form | {missing: ""}).text
         assert cause in refused
         assert 'value="default"' in refused
-    assert "deny_rate in fleet default" in client.post("/alerts/silences", form, follow=True).text
+    assert "Deny rate in fleet default" in client.post("/alerts/silences", form, follow=True).text
     assert "Silenced" in client.get(alert.path).text
     client.post(f"/alerts/silences/{Silence.objects.get().pk}/end")
     assert "ended by responder" in client.get("/alerts/silences").text
