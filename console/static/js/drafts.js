@@ -37,6 +37,9 @@ function reopen(form, refusal) {
   refusal.role = "alert";
   form.firstElementChild.after(refusal);
   dialog.addEventListener("close", () => refusal.remove());
+  // Closing it then leads back to a row that it was about.
+  const ids = new FormData(form).getAll("id");
+  ids.map((id) => document.getElementById(`alert-${id}`)).find(Boolean)?.focus();
   dialog.showModal();
 }
 

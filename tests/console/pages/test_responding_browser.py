@@ -122,7 +122,8 @@ def test_a_refused_dialog_comes_back_with_its_cause_and_what_was_typed(browser):
     expect(dialog).to_contain_text(f"Alert {first.pk} is resolved already")
     expect(dialog.get_by_label("Note")).to_have_value("Three tenants")
     browser.keyboard.press("Escape")
-    press(browser, "je\n")
+    expect(browser.locator(f"#alert-{second.pk}")).to_be_focused()
+    press(browser, "e\n")
     assert second.timeline.last().text == "It reaches further than it seemed: Three tenants"
     expect(dialog).to_be_hidden()
     assert (browser.evaluate("sessionStorage.getItem('draft')"), browser.errors) == (None, [])
