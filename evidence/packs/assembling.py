@@ -62,9 +62,11 @@ def assemble(pack: Pack, path: Path, report: Report) -> dict[str, int]:
         writer.add("README.md", README.read_bytes())
         progress.enter("Writing the records")
         roles = _write_records(writer, chosen, progress)
-        progress.enter("Writing the events")
-        counts = write_events(writer, chosen, progress.tick) if pack.events else Counter[str]()
-        checkpoint = current_checkpoint()
+        # Before the events, or the log would tell of later seals that the pack does not list.
+        checkpoint, counts = current_checkpoint(), Counter[str]()
+        if pack.events:
+            progress.enter("Writing the events")
+            counts = write_events(writer, chosen, checkpoint[0].size, progress.tick)
         progress.enter("Writing the audit log")
         write_log(writer, chosen, checkpoint, progress.tick)
         progress.enter("Looking for gaps")

@@ -9,7 +9,7 @@ from django.db.models import Max, Min
 from evidence.packs.selection import Selection
 from evidence.packs.writing import Writer
 from ingest.seals.models import Amendment, Seal
-from ingest.seals.queries import leaves_in_order
+from ingest.seals.queries import leaves_in_order, statement_of
 from ingest.storage import event_store
 from ingest.store.conditions import time_range
 from ingest.store.interface import StoreUnavailable
@@ -18,7 +18,7 @@ from sandwatch.evidence import manifest
 from sandwatch.evidence.chain import CheckpointBody
 from sandwatch.evidence.manifest import AuditRow, EventProof, LogLine, SealLine
 from sandwatch.evidence.matching import matches
-from sandwatch.evidence.seals import SEAL_ACTIONS, Statement
+from sandwatch.evidence.seals import RESEALED, SEAL_ACTIONS, Statement, micros
 from trust.audit.models import AuditEntry
 from trust.audit.queries import details_of, every_entry
 
@@ -30,14 +30,12 @@ _encode = msgspec.json.Encoder().encode
 _CHANGED = "Expiry or a rescan changed these events during the export; try again."
 
 
-def write_events(writer: Writer, chosen: Selection, tick: Tick) -> Counter[str]:
-    """Only sealed events are written. Count those that are `unsealed`, and those `missing`."""
+def write_events(writer: Writer, chosen: Selection, size: int, tick: Tick) -> Counter[str]:
+    """Those that the log's first `size` entries seal. Count the `unsealed`, and the `missing`."""
     scope, where = chosen.events()
     start, end = time_range(where)
-    near = Seal.objects.filter(first__lt=end, last__gte=start, **scope.lookup())
-    newest = Seal.objects.aggregate(newest=Max("pk"))["newest"] or 0
-    near = near.filter(pk__lte=newest)
-    listed, used, counts = set(near.values_list("pk", flat=True)), set(), Counter[str]()
+    near = Seal.objects.filter(pk__lte=size, first__lt=end, last__gte=start, **scope.lookup())
+    used, counts = set(), Counter[str]()
 
     def events() -> Iterator[StoredEvent]:
         found = matches(event_store().scan(scope, where), leaves_in_order(near))
@@ -63,7 +61,10 @@ def write_events(writer: Writer, chosen: Selection, tick: Tick) -> Counter[str]:
                 tick(0)
         writer.add_spool(manifest.SEALS, seals)
     is_changing = Amendment.objects.filter(seal__in=near).exists()
-    if near.count() < len(listed) or (is_changing and counts["missing"]):
+    later = AuditEntry.objects.filter(pk__gt=size, action=RESEALED, **scope.lookup())
+    replaced = (statement_of(entry) for entry in every_entry(later))
+    was_changed = any(micros(s.first) < end and micros(s.last) >= start for s in replaced)
+    if was_changed or (is_changing and counts["missing"]):
         raise StoreUnavailable(_CHANGED)
     return counts
 
