@@ -11,7 +11,6 @@ from evidence.packs.queries import foreign_fleets, scope_of, tenant_for
 from evidence.packs.reconciling import Changed, Ledger, reference_of
 from fleet.deploys.models import Deploy
 from fleet.grants.models import Grant
-from fleet.reviews.models import ExceptionRecord
 from fleet.toggles.models import Toggle
 from trust.actors import Actor
 from trust.audit.expiry import expired_before
@@ -21,7 +20,6 @@ from trust.audit.queries import details_of
 WITHHELD = "(withheld)"
 
 KINDS: dict[str, type[Changed]] = {"deploy": Deploy, "toggle": Toggle, "grant": Grant}
-_TOGGLE_EXCEPTIONS = (ExceptionRecord.Kind.AUTO_CONTAINMENT, ExceptionRecord.Kind.TOGGLE_LIFTED)
 # It is of a period if any of these is in it.
 _TIMES = {
     "deploy": ("requested_at", "applied_at", "closed_at"),
@@ -60,12 +58,18 @@ class Change(Struct, kw_only=True):
 
 def list_changes(actor: Actor, start: datetime, end: datetime, tenant: str = "") -> list[Change]:
     """Oldest first. One that only the audit log still knows of is listed too."""
-    tenant, ledger = tenant_for(actor, tenant), Ledger()
-    lifts = ExceptionRecord.objects.filter(kind__in=_TOGGLE_EXCEPTIONS).order_by("id")
-    exceptions, expired = {f"toggle-{each.subject}": each for each in lifts}, expired_before()
-    changes = []
+    tenant = tenant_for(actor, tenant)
+    changes = _compared(start, end, tenant)
+    # A change between reading the log and the rows is no fault, and is gone on a second look.
+    if any(change.reconciled == "no" for change in changes):
+        return _compared(start, end, tenant)
+    return changes
+
+
+def _compared(start: datetime, end: datetime, tenant: str) -> list[Change]:
+    changes, ledger, expired = [], Ledger(), expired_before()
     for row in _rows(start, end, tenant):
-        exception = getattr(row, "exception", None) or exceptions.get(reference_of(row))
+        exception = ledger.exception_of(row)
         change = _described(row, ledger, withhold=bool(tenant))
         references = [change.reference]
         if exception:
@@ -74,7 +78,7 @@ def list_changes(actor: Actor, start: datetime, end: datetime, tenant: str = "")
             change.exception_reviewed_by = exception.reviewed_by
         change.audit_entries = sorted(e.pk for each in references for e in ledger.about(each))
         if differences := ledger.differences(row):
-            earliest = min([change.requested_at, *(e.time for e in ledger.about(references[0]))])
+            earliest = _earliest(change, ledger)
             change.reconciled = "expired" if expired and earliest < expired else "no"
             change.differences = differences
         else:
@@ -85,6 +89,13 @@ def list_changes(actor: Actor, start: datetime, end: datetime, tenant: str = "")
     for number, change in enumerate(changes, 1):
         change.number = number
     return changes
+
+
+def _earliest(change: Change, ledger: Ledger) -> datetime:
+    """By the log where it can say, so that a row which was backdated does not pass for expired."""
+    if entries := ledger.about(change.reference):
+        return ledger.began_at(change.reference) or min(change.requested_at, entries[0].time)
+    return change.applied_at or change.requested_at
 
 
 def _rows(start: datetime, end: datetime, tenant: str) -> Iterator[Changed]:

@@ -19,6 +19,8 @@ Changed = Deploy | Toggle | Grant
 _Pair = tuple[str, object, object]
 
 _SUBJECTS = ("bundle", "deploy", "exception", "grant", "toggle")
+_TOGGLE_EXCEPTIONS = (ExceptionRecord.Kind.AUTO_CONTAINMENT, ExceptionRecord.Kind.TOGGLE_LIFTED)
+_VERDICT = ("outcome", "note")
 _TOGGLE_ENDS = ("lifted", "expired", "replaced", "finished")
 # A row is stamped a moment before its entry, which may have had to wait for a lock.
 _SLACK = timedelta(minutes=2)
@@ -38,6 +40,18 @@ class Ledger:
             subject = entry.action.partition(".")[0]
             name = entry.target if subject == "bundle" else details_of(entry).get("id")
             self.entries[f"{subject}-{name}"].append(entry)
+        lifts = ExceptionRecord.objects.filter(kind__in=_TOGGLE_EXCEPTIONS).order_by("id")
+        self._of_toggles = {f"toggle-{each.subject}": each for each in lifts}
+
+    def exception_of(self, row: Changed) -> ExceptionRecord | None:
+        return self._of_toggles.get(reference_of(row)) if isinstance(row, Toggle) else row.exception
+
+    def began_at(self, reference: str) -> datetime | None:
+        """The time of the entry that opened it, if that has not expired."""
+        first = next(iter(self.about(reference)), None)
+        verbs = ["requested", "set", "adopted"]
+        verbs += [] if self.last(reference, "approved") else ["applied"]
+        return first.time if first and first.action.partition(".")[2] in verbs else None
 
     def about(self, reference: str) -> list[AuditEntry]:
         return self.entries.get(reference, [])
@@ -68,13 +82,14 @@ class Ledger:
         yield "approver", approval and approval.approver, approved and approved.actor
         if approval and approved:
             yield from _fields(approval, approved, ("reason", "links", "content_hash", "base_hash"))
-            yield from _fields(deploy, approved, ("changes",))
+            yield from _fields(deploy, approved, ("changes", "replay_hash"))
             yield "approved_at", approval.created_at, approved.time
         applied = self.last(reference, "applied")
         yield "applied_at", deploy.applied_at, applied and applied.time
         yield "status", deploy.status == Deploy.Status.APPLIED, applied is not None
         closed = self.last(reference, "rejected", "withdrawn")
         yield "closed_by", deploy.closed_by or None, closed and closed.actor
+        yield "closed_at", deploy.closed_at, closed and closed.time
         yield (
             "exception",
             bool(deploy.exception),
@@ -98,13 +113,20 @@ class Ledger:
         yield "created_at", toggle.created_at, began.time
         ended = self.last(reference, *_TOGGLE_ENDS)
         yield "lifted_by", toggle.lifted_by or None, ended and ended.actor
+        until = details_of(began).get("expires_at")
+        yield "expires_at", toggle.expires_at, until and datetime.fromisoformat(until)
+        ran_out = self.last(reference, "expired")
+        yield "lifted_at", toggle.lifted_at, toggle.expires_at if ran_out else ended and ended.time
+        exception = self.exception_of(toggle)
+        has_lift = exception is not None and exception.kind == ExceptionRecord.Kind.TOGGLE_LIFTED
+        yield "exception", has_lift, self.last(reference, "lifted") is not None
+        yield from self._exception(exception)
 
     def _grant(self, grant: Grant) -> Iterator[_Pair]:
         reference = reference_of(grant)
         first = self.about(reference)[0]
         yield from _fields(grant, first, ("uid", "minutes", "reason"))
-        terms = (grant.user, grant.session, grant.tenant, grant.fleet, *grant.tools, *grant.hosts)
-        yield "what it grants", all(term in first.target for term in terms), True
+        yield "what it grants", grant.description, first.target
         yield "requested_by", grant.requested_by, first.actor
         yield "requested_at", grant.requested_at, first.time
         approved = self.last(reference, "approved")
@@ -115,13 +137,16 @@ class Ledger:
         yield "expires_at", grant.expires_at, started and started.time + lasts
         ended = self.last(reference, "revoked", "declined")
         yield "revoked_by", grant.revoked_by or None, ended and ended.actor
+        yield "revoked_at", grant.revoked_at, ended and ended.time
+        yield "exception", bool(grant.exception), started is not None
         yield from self._exception(grant.exception)
 
     def _exception(self, exception: ExceptionRecord | None) -> Iterator[_Pair]:
         if exception:
             review = self.last(reference_of(exception), "reviewed")
             yield "reviewed_by", exception.reviewed_by or None, review and review.actor
-            yield from _fields(exception, review, ("outcome", "note")) if review else ()
+            said = details_of(review) if review else {}
+            yield from ((name, getattr(exception, name), said.get(name, "")) for name in _VERDICT)
 
 
 def _fields(row: object, entry: AuditEntry, names: Sequence[str]) -> Iterator[_Pair]:

@@ -1,10 +1,8 @@
 """A second person's answer to a deploy that widens."""
 
-import hashlib
 from collections.abc import Sequence
 from urllib.parse import urlsplit
 
-import msgspec
 from django.db import transaction
 from django.utils import timezone
 
@@ -41,7 +39,6 @@ def approve_deploy(
         approval.content_hash = deploy.version.hash if deploy.version else ""
         approval.base_hash = deploy.base_version.hash if deploy.base_version else ""
         approval.save()
-        replay = msgspec.json.encode(deploy.replay_record, order="sorted")
         record_deploy(
             actor,
             "deploy.approved",
@@ -51,7 +48,7 @@ def approve_deploy(
             content_hash=approval.content_hash,
             base_hash=approval.base_hash,
             changes=deploy.changes,
-            replay_hash=hashlib.sha256(replay).hexdigest(),
+            replay_hash=deploy.replay_hash,
         )
         apply(actor, deploy)
     return deploy

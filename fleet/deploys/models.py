@@ -1,3 +1,6 @@
+import hashlib
+
+import msgspec
 from django.db import models
 from django.utils import timezone
 
@@ -89,6 +92,10 @@ class Deploy(models.Model):
     @property
     def description(self) -> str:
         return f"{label_of(self.version) or 'No bundle'} in fleet {self.fleet_id}, {self.mode} mode"
+
+    @property
+    def replay_hash(self) -> str:
+        return hashlib.sha256(msgspec.json.encode(self.replay_record, order="sorted")).hexdigest()
 
     @property
     def waiting(self) -> bool:

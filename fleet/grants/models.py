@@ -109,6 +109,7 @@ class Grant(models.Model):
 
     @property
     def description(self) -> str:
+        """A grant is reconciled with these words in the audit log, so they must not change."""
         where = f"in fleet {self.fleet}" if self.fleet else "in every fleet"
         if self.kind == self.Kind.DEPLOY:
             return f"{self.requested_by} may deploy alone {where}"
