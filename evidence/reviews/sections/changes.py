@@ -1,5 +1,6 @@
 """The deploys of the period."""
 
+from evidence.packs.queries import foreign_fleets
 from evidence.reviews.comparison import MAX_LISTED, Comparison, table
 from evidence.reviews.format import Highlight, Row, Section
 from evidence.reviews.periods import local
@@ -13,6 +14,7 @@ _MOST_TOLD = 3
 def changes(both: Comparison) -> Section:
     now, before = both.now, both.before
     applied = list_deploys(now.actor, fleet=now.fleet, status=Deploy.Status.APPLIED)
+    applied = applied.exclude(fleet__in=foreign_fleets(now.tenant))
     # A release of several deploys leaves a gap between its two periods.
     deploys = list(applied.filter(applied_at__gte=before.span.end, applied_at__lt=now.span.end))
     earlier = applied.filter(applied_at__gte=before.span.start, applied_at__lt=before.span.end)
