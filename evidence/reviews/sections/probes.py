@@ -66,4 +66,5 @@ def _passed(frame: Frame) -> Value:
 
 def _failed(frame: Frame) -> Value:
     results = frame.probe_results
-    return count(results[FAIL], "" if results else _NONE)
+    wanting = "no probe was conclusive" if results else _NONE
+    return count(results[FAIL], "" if results[PASS] else wanting)

@@ -237,3 +237,8 @@ def test_an_alert_is_listed_with_the_reasons_that_people_gave(db, store, time_ma
     time_machine.move_to(timezone.now() + MINUTE)
     [row] = rows_of(counted(), "alerts")
     assert row[-1] == "True incident; escalated because containment did not work"
+
+
+def test_inconclusive_probes_are_not_zero_failures(send):
+    send(2, type="probe")
+    assert said(counted(), "probes_failed") == "not measured (no probe was conclusive)"
