@@ -10,6 +10,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from django.db import transaction
 
+from fleet.toggles.models import Toggle
 from ingest.seals.models import Seal
 from sandwatch.evidence.errors import Unverified
 from sandwatch.evidence.signing import pem_of
@@ -170,6 +171,8 @@ def test_the_command_needs_no_django_and_says_where_the_key_came_from(pack, tmp_
     (key := tmp_path / "key").write_text(f"{keys.root_hash()}\r\n", encoding="utf-16")
     trusted = verify(pack, "--key", key)
     assert (trusted.returncode, "Warning" in trusted.stdout) == (0, False)
+    Toggle.objects.update(created_by="another")
+    assert "tampered with" in verify(exported(tmp_path), "--key", key).stdout
     key.write_bytes(pem_of(Ed25519PrivateKey.generate().public_key().public_bytes_raw()))
     refused = verify(pack, "--key", key)
     assert (refused.returncode, refused.stdout) == (1, "")
