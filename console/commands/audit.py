@@ -13,6 +13,7 @@ from sandwatch.evidence.checkpoints import read_checkpoint
 from sandwatch.evidence.errors import Unverified
 from sandwatch.evidence.signing import pem_of
 from trust.actors import SYSTEM
+from trust.formats import visible
 
 app = typer.Typer(
     help="Check the audit log, and keep what proves it.", no_args_is_help=True, add_completion=False
@@ -32,10 +33,12 @@ def verify(
     ] = None,
     events: Annotated[bool, typer.Option(help="Read every event, and check its seal.")] = True,
 ) -> None:
-    """Check the log, the changes and the events, and name the first that is bad."""
+    """Check the log, accounts, reviews, changes and events, and name the first that is bad."""
     with opened_install():
+        from evidence.packs.accounts import altered_accounts
         from evidence.packs.changes import list_changes
         from evidence.retention.verify import verify_retention
+        from evidence.reviews.verify import altered_reviews
         from ingest.seals.verify import verify_events
         from trust import keys
         from trust.audit.verify import verify_log
@@ -46,6 +49,10 @@ def verify(
             fail(str(error))
         print(f"The audit log is whole: {verify_log(kept):,} entries.")
         verify_retention()
+        if accounts := altered_accounts():
+            fail(f"The account {visible(accounts[0])} is not as the audit log has it.")
+        if reviews := altered_reviews(SYSTEM.scope):
+            fail(f"Review {reviews[0]} is not as the audit log says that it was signed.")
         changes = list_changes(SYSTEM, datetime(1970, 1, 1, tzinfo=UTC), datetime.now(UTC))
         if bad := next((change for change in changes if change.reconciled == "no"), None):
             fail(f"{bad.reference} disagrees with the audit log: {'; '.join(bad.differences)}.")

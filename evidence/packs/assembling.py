@@ -70,7 +70,7 @@ def assemble(pack: Pack, path: Path, report: Report) -> dict[str, int]:
         progress.enter("Writing the audit log")
         write_log(writer, chosen, checkpoint, progress.tick)
         progress.enter("Looking for gaps")
-        first_gaps, gap_counts = _write_gaps(writer, gaps(chosen, counts, roles), progress)
+        first_gaps, gap_counts = _write_gaps(writer, gaps(chosen, counts), progress)
         rows = {
             Path(file.path).stem: file.rows or 0
             for file in writer.files

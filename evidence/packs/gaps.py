@@ -1,17 +1,18 @@
 """What a pack does not show, stated by the pack."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 import msgspec
 from msgspec import Struct
 
+from evidence.packs.accounts import altered_accounts
 from evidence.packs.selection import Selection
 from evidence.packs.silences import HOUR, Key, Silences
-from evidence.packs.tables.roles import Holding
 from evidence.retention.expiring import ROLLUPS_EXPIRED
 from evidence.retention.verify import verify_retention
+from evidence.reviews.verify import altered_reviews
 from fleet.deploys.queries import latest_deploy
 from ingest.detectors.findings import Span
 from ingest.seals.verify import text_expired_before
@@ -40,9 +41,9 @@ class Gap(Struct, frozen=True):
     count: int | None = None
 
 
-def gaps(chosen: Selection, events: Counter[str], roles: Sequence[Holding]) -> Iterator[Gap]:
+def gaps(chosen: Selection, events: Counter[str]) -> Iterator[Gap]:
     """The gravest first. `events` is what the writing of the events counted."""
-    yield from _faults(chosen, events, roles)
+    yield from _faults(chosen, events)
     yield from _expired(chosen)
     silences = Silences(chosen)
     for (fleet, runner), start, end in silences:
@@ -51,7 +52,7 @@ def gaps(chosen: Selection, events: Counter[str], roles: Sequence[Holding]) -> I
     yield from _left_out(chosen)
 
 
-def _faults(chosen: Selection, events: Counter[str], roles: Sequence[Holding]) -> Iterator[Gap]:
+def _faults(chosen: Selection, events: Counter[str]) -> Iterator[Gap]:
     try:
         verify_log()
         if not chosen.tenant:
@@ -60,8 +61,10 @@ def _faults(chosen: Selection, events: Counter[str], roles: Sequence[Holding]) -
         yield Gap("integrity", "audit log", str(error))
     if count := events["missing"]:
         yield Gap("integrity", "events", "Sealed events were changed or removed.", count=count)
-    for person in sorted({each.person for each in roles if not each.matches_log}):
-        yield Gap("integrity", person, "The account's roles are not those that the log gave it.")
+    for person in altered_accounts(chosen.tenant):
+        yield Gap("integrity", person, "The account is not as the audit log has it.")
+    for number in altered_reviews(chosen.scope):
+        yield Gap("integrity", f"review-{number}", "It is not as the log says that it was signed.")
     for change in chosen.changes:
         if change.reconciled == "no":
             yield Gap("unreconciled", change.reference, f"{'; '.join(change.differences)}.")
@@ -144,4 +147,4 @@ def _left_out(chosen: Selection) -> Iterator[Gap]:
     for each in coverage(chosen.reader, Span(chosen.start, chosen.end)) if chosen.is_period else ():
         if not each.measures:
             detail = f"At the end of the period it was {each.state}: {each.detail or 'by choice'}."
-            yield Gap("not_measured", f"{each.fleet}/{each.detector}", detail)
+            yield Gap("not_measured", f"{each.fleet}/{each.detector}", detail.replace("`", ""))

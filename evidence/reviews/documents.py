@@ -13,7 +13,8 @@ from evidence.reviews.periods import local
 from evidence.reviews.queries import record_of
 from evidence.reviews.sentences import RESULTS, aim_of, facts_of, progress_of, standing_of
 from evidence.reviews.values import amount, fully
-from trust.errors import NotFound
+from evidence.reviews.verify import was_altered
+from trust.errors import Conflict, NotFound
 
 CONTENT_TYPES = {
     "pdf": "application/pdf",
@@ -43,6 +44,8 @@ def download(review: Review, form: str) -> HttpResponse:
     record = record_of(review)
     if form == "json":
         content: str | bytes = review.frozen or to_json(record)
+    elif was_altered(review):
+        raise Conflict("This review differs from what was signed, so it comes only as JSON.")
     else:
         content = as_pdf(record) if form == "pdf" else as_markdown(record)
     headers = {"Content-Disposition": f'attachment; filename="review-{review.pk}.{form}"'}

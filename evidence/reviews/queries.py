@@ -13,7 +13,6 @@ from django.db.models import Q, QuerySet
 from evidence.reviews.format import FORMAT, Item, Note, Record, read_record, to_json
 from evidence.reviews.models import ActionItem, Review, Schedule
 from trust.actors import Actor, Right
-from trust.audit.models import AuditEntry
 from trust.errors import Conflict, NotFound
 
 Shape = TypeVar("Shape")
@@ -62,13 +61,6 @@ def record_of(review: Review) -> Record:
 def digest_of(record: Record) -> str:
     """Names what a reviewer has read, so that they sign nothing else."""
     return hashlib.sha256(to_json(record).encode()).hexdigest()
-
-
-def was_altered(review: Review) -> bool:
-    """Whether its record is no longer the one that the audit log says was signed."""
-    signings = AuditEntry.objects.filter(action="review.signed", tenant=review.tenant)
-    logged = [entry.details for entry in signings.exclude(body="")]
-    return any(each["id"] == review.pk and each["sha256"] != review.sha256 for each in logged)
 
 
 def latest_gates(actor: Actor) -> dict[str, Review]:

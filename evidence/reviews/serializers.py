@@ -6,7 +6,8 @@ from rest_framework import serializers
 from evidence.controls.boundaries import BOUNDARIES
 from evidence.reviews.format import Bound
 from evidence.reviews.models import ActionItem, Review
-from evidence.reviews.queries import digest_of, record_of, was_altered
+from evidence.reviews.queries import digest_of, record_of
+from evidence.reviews.verify import was_altered
 
 _SUMMARY = (
     *("id", "kind", "title", "status", "tenant", "fleet", "zone", "start", "end", "deploy"),

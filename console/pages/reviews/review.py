@@ -12,9 +12,10 @@ from evidence.controls.boundaries import BOUNDARIES
 from evidence.reviews import actions, documents, follow_ups
 from evidence.reviews.format import Bound, Record
 from evidence.reviews.models import Review
-from evidence.reviews.queries import digest_of, get_review, record_of, was_altered
+from evidence.reviews.queries import digest_of, get_review, record_of
 from evidence.reviews.sentences import facts_of
 from evidence.reviews.values import briefly
+from evidence.reviews.verify import was_altered
 from trust.actors import Actor, Right
 from trust.errors import Invalid
 

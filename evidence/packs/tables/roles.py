@@ -1,17 +1,15 @@
 """Who held which role, worked back from today's accounts through the audit log."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 
 from msgspec import Struct
 
+from evidence.packs.accounts import account_history, altered_accounts
 from evidence.packs.selection import Selection
 from trust.audit.models import AuditEntry
-from trust.audit.queries import details_of, every_entry
+from trust.audit.queries import details_of
 from trust.people.models import User
-
-_ACTIONS = ("user.created", "user.roles_changed", "user.disabled", "user.enabled")
 
 
 class Holding(Struct, kw_only=True):
@@ -25,20 +23,18 @@ class Holding(Struct, kw_only=True):
     until: datetime | None
     # Empty once the entry has expired.
     given_by: str
-    # False if the account's roles are not those that the log last gave it.
+    # False if the account is not as the audit log has it.
     matches_log: bool
 
 
 def holdings(chosen: Selection) -> list[Holding]:
-    history = defaultdict(list)
-    for entry in every_entry(AuditEntry.objects.filter(action__in=_ACTIONS)):
-        history[entry.target].append(entry)
+    history, altered = account_history(), altered_accounts(chosen.tenant)
     found = []
     for user in User.objects.order_by("name"):
         if not chosen.tenant or user.actor.scope.covers(chosen.tenant):
             own = [
                 each
-                for each in _holdings(user, history[user.name], chosen.tenant)
+                for each in _holdings(user, history[user.name], chosen.tenant, altered)
                 if each.since < chosen.end and (each.until is None or each.until > chosen.start)
             ]
             found += own[::-1]
@@ -46,11 +42,11 @@ def holdings(chosen: Selection) -> list[Holding]:
     return found
 
 
-def _holdings(user: User, entries: list[AuditEntry], tenant: str) -> Iterator[Holding]:
+def _holdings(
+    user: User, entries: list[AuditEntry], tenant: str, altered: list[str]
+) -> Iterator[Holding]:
     """Newest first. A disabled account holds nothing."""
     roles, is_active, until = user.roles, user.is_active, None
-    said = [details_of(e).get("after", details_of(e).get("roles")) for e in entries]
-    given = [each for each in said if each is not None]
 
     def holding(since: datetime, given_by: str) -> Holding:
         return Holding(
@@ -61,7 +57,7 @@ def _holdings(user: User, entries: list[AuditEntry], tenant: str) -> Iterator[Ho
             since=since,
             until=until,
             given_by=given_by,
-            matches_log=not given or given[-1] == user.roles,
+            matches_log=user.name not in altered,
         )
 
     for entry in reversed(entries):

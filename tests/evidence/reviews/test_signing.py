@@ -54,6 +54,7 @@ def test_a_record_edited_in_the_database_says_so(send, api):
     review.frozen = review.frozen.replace(GATE["change"], "Something easier")
     review.save()
     assert auditor.get(f"/api/v1/reviews/{review.pk}").json()["altered"] is True
+    assert auditor.get(f"/api/v1/reviews/{review.pk}/download/pdf").status_code == 409
 
 
 def test_only_a_person_signs_and_only_what_they_read_with_a_gate(send):
