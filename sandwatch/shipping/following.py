@@ -17,6 +17,7 @@ _HEAD_BYTES = 1024
 _MAX_LINE_BYTES = 2 * MAX_EVENT_BYTES
 # A container runtime's mark on a line whose rest follows.
 _UNFINISHED = re.compile(rb"\S+ std(?:out|err) P ")
+_ZEROS_BYTES = 64 * 1024
 _COMPRESSED = (".gz", ".zst", ".xz", ".bz2", ".zip")
 
 
@@ -99,11 +100,13 @@ class Follower:
 
     def _rotated(self) -> list[Path]:
         """Such as access.log.1 and access-2026-03-02.log, oldest first."""
-        stem, suffix = re.escape(self._path.stem), re.escape(self._path.suffix)
+        # Kubernetes links to a container's log, and rotates it where it really is.
+        real = Path(os.path.realpath(self._path))
+        stem, suffix = re.escape(real.stem), re.escape(real.suffix)
         pattern = re.compile(rf"{stem}(?:{suffix}[.-][0-9][\w.:-]*|-[0-9]{{4}}-[\w.:-]+{suffix})")
         found = [
             (status.st_mtime_ns, path)
-            for path in self._path.parent.glob("*")
+            for path in real.parent.glob("*")
             if pattern.fullmatch(path.name) and path.suffix not in _COMPRESSED
             if (status := _status(path))
         ]
@@ -112,7 +115,7 @@ class Follower:
     def _lines(self, file: BinaryIO, is_complete: bool) -> list[Line]:
         # Through a buffer of its own, as an older one may hold what has since been overwritten.
         with open(file.fileno(), "rb", closefd=False) as reader:
-            start = at = self._end = reader.seek(self.position.offset)
+            start = at = self._end = _past_zeros(reader, self.position.offset)
             lines: list[Line] = []
             whole = 0
             while self._end - start < BATCH_BYTES and (text := reader.readline(_MAX_LINE_BYTES)):
@@ -128,6 +131,16 @@ class Follower:
         if is_complete and not whole:
             self._end, whole = at, len(lines)
         return lines[:whole]
+
+
+def _past_zeros(reader: BinaryIO, offset: int) -> int:
+    """A writer that does not append leaves them behind when its log is emptied."""
+    reader.seek(offset)
+    while block := reader.read(_ZEROS_BYTES):
+        offset += len(block) - len(rest := block.lstrip(b"\0"))
+        if rest:
+            break
+    return reader.seek(offset)
 
 
 def _head(file: BinaryIO, offset: int) -> str:

@@ -86,3 +86,20 @@ def test_a_log_that_is_emptied_in_place_is_finished_from_its_copy(log, is_copied
     log.path.write_text("longer than what was there\n")
     assert log.new_lines() == ["a"] * is_copied + ["longer than what was there"]
     assert log.follower.lost_track != is_copied
+
+
+def test_the_zeros_that_a_writer_leaves_in_an_emptied_log_are_no_part_of_a_line(log):
+    log.path.write_bytes(bytes(5_000_000) + b"a\nb\n")
+    assert log.new_lines() == ["a", "b"]
+
+
+def test_a_linked_log_is_finished_where_it_was_rotated(log, tmp_path):
+    link = tmp_path / "containers" / "proxy.log"
+    link.parent.mkdir()
+    link.symlink_to(log.path)
+    log.follower.close()
+    log.follower = Follower(link, log.follower.position)
+    log.write("a\n")
+    log.rename("access.log.20260302-101504")
+    log.write("b\n")
+    assert log.new_lines() == ["a", "b"]
