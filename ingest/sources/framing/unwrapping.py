@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ingest.sources.decoding import decode_object
+from ingest.sources.decoding import decode_object, dig
 from ingest.sources.framing.splitting import Piece
 from ingest.sources.interface import BadRecord, Context, Record, Source, attempt
 from sandwatch.events import MAX_REQUEST_BYTES
 
-_STAMP = r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:.]+(?:Z|[+-][0-9:]+)"
+_STAMP = r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:.]+(?:Z|[+-][0-9:]{1,4}[0-9])"
 _CRI = re.compile(rf"(?P<time>{_STAMP}) (?P<stream>stdout|stderr) (?P<logtag>[FP])(?::\S*)?(?: |$)")
 _PREFIXES = (
     _CRI,
@@ -27,6 +27,10 @@ _HOLDERS = ("log", "message", "MESSAGE")
 _MAX_LAYERS = 5
 # Docker cuts lines at 16 KiB, and marks the last part only by its line feed.
 _DOCKER_PART = 16_000
+# One request may hold the lines of many containers, and this many may be unfinished at once.
+_STREAM = ("stream", *(f"kubernetes.{part}_name" for part in ("namespace", "pod", "container")))
+_MAX_BEGUN = 16
+_UNFINISHED = "The container runtime cut this line in parts, and the last is missing."
 
 Found = tuple[int, Record | BadRecord]
 
@@ -43,7 +47,7 @@ def records_in(pieces: Iterable[Piece], context: Context) -> Iterator[Found]:
             yield line, record
             continue
         envelope, text, is_last = part
-        stream = "stderr" if envelope.get("stream") == "stderr" else "stdout"
+        stream = "/".join(name for at in _STREAM if isinstance(name := dig(envelope, at), str))
         if is_last and stream not in begun:
             yield line, record
             continue
@@ -52,6 +56,8 @@ def records_in(pieces: Iterable[Piece], context: Context) -> Iterator[Found]:
             texts.append(text)
         if not is_last:
             begun[stream] = line, texts, size
+            if len(begun) > _MAX_BEGUN:
+                yield begun.pop(next(iter(begun)))[0], BadRecord(_UNFINISHED)
         elif size > MAX_REQUEST_BYTES:
             yield line, BadRecord(f"The record is larger than {MAX_REQUEST_BYTES:,} bytes.")
         else:
@@ -59,10 +65,7 @@ def records_in(pieces: Iterable[Piece], context: Context) -> Iterator[Found]:
             raw = record.raw + whole.encode(errors="replace")
             yield line, Record(envelope | {"log": whole}, raw, context)
     for line, _, _ in begun.values():
-        yield (
-            line,
-            BadRecord("The container runtime cut this line in parts, and the last is missing."),
-        )
+        yield line, BadRecord(_UNFINISHED)
 
 
 def unwrapped(record: Record, source: Source) -> Record:

@@ -119,3 +119,15 @@ def test_a_line_that_docker_cut_is_joined_in_its_file_and_when_that_is_shipped()
 def test_text_cannot_pass_for_a_tar_archive():
     start = f'{{"time": "{TIME}", "type": "other", "excerpt": "'
     assert len(read(start.ljust(256) + 'mustard"}')[0]) == 1
+
+
+def test_the_parts_of_a_line_are_joined_only_within_their_container():
+    def part(pod, tag, text):
+        return {"log": text, "_p": tag, "stream": "stdout", "kubernetes": {"pod_name": pod}}
+
+    line = LINES["falco"]
+    parts = [part("a", "P", line[:50]), part("b", "F", line), part("a", "F", line[50:])]
+    events, report = read(parts, "falco")
+    assert (len(events), report.rejected) == (2, [])
+    _, report = read([part(str(pod), "P", line) for pod in range(40)], "falco")
+    assert report.rejected_count == 40
