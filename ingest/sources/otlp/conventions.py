@@ -72,6 +72,9 @@ def agent_fields(name: str, attributes: Mapping[str, Any]) -> dict[str, Any]:
         verdict = str(attributes.get("decision", attributes.get("network.policy.decision"))).lower()
         if verdict.startswith(_AGENT_ALLOWS + _AGENT_DENIES):
             fields["decision"] = "allow" if verdict.startswith(_AGENT_ALLOWS) else "deny"
+    # Gemini CLI's `decision` is the person's. What its policy engine refuses is an error.
+    if name == "gemini_cli.tool_call" and attributes.get("error_type") == "policy_violation":
+        fields["decision"] = "deny"
     return fields
 
 

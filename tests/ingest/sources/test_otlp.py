@@ -153,3 +153,13 @@ def test_the_collectors_file_of_framed_protobuf_is_read():
     message = request.SerializeToString()
     events, _ = run((len(message).to_bytes(4) + message) * 2, "auto")
     assert [event.tool for event in events] == ["sh", "sh"]
+
+
+def test_gemini_reports_its_policys_refusal_as_an_error_which_unlike_others_is_a_denial():
+    call = {"event.name": "gemini_cli.tool_call", "function_name": "run_shell_command"}
+    records = [
+        {"timeUnixNano": 10**18, "attributes": attributes(**call, error_type=error)}
+        for error in ("policy_violation", "permission_denied")
+    ]
+    events, _ = run(logs(group(records)), "otlp")
+    assert [event.decision for event in events] == ["deny", None]
