@@ -94,6 +94,14 @@ class Record:
         return None
 
 
+class Entry(NamedTuple):
+    """An outcome, with the line on which its record starts, and the record if there is one."""
+
+    line: int
+    record: Record | None
+    outcome: Outcome
+
+
 @dataclass(frozen=True)
 class Source:
     # Whether an object or a line is this emitter's. It is not then searched for a record within.
@@ -101,6 +109,8 @@ class Source:
     # An iterator is for a record that holds many.
     read: Callable[[Record], Event | Skipped | Iterator[Outcome]]
     writes_text: bool = False
+    # For a format in which a later record can change what an earlier one means.
+    revise: Callable[[Iterator[Entry]], Iterator[Entry]] | None = None
 
 
 def attempt(

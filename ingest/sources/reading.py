@@ -12,6 +12,7 @@ from ingest.sources.framing.unwrapping import Found, records_in, unwrapped
 from ingest.sources.interface import (
     BadRecord,
     Context,
+    Entry,
     Hints,
     Outcome,
     Parsed,
@@ -45,16 +46,22 @@ class Reading:
 
     def __iter__(self) -> Iterator[tuple[int, Outcome]]:
         """Each outcome comes with the line on which its record starts."""
+        entries, revise = self._entries(), self._source.revise
+        for line, record, outcome in revise(entries) if revise else entries:
+            if self._mapping and self.format != JSON and record and isinstance(outcome, Parsed):
+                yield line, attempt(self._mapping.amend, record, outcome)
+            else:
+                yield line, outcome
+
+    def _entries(self) -> Iterator[Entry]:
         for line, found in self._records:
             record = attempt(unwrapped, found, self._source) if isinstance(found, Record) else found
             if not isinstance(record, Record):
                 self._refuse_broken_request(record)
-                yield line, record
+                yield Entry(line, None, record)
                 continue
             for outcome in self._outcomes(record):
-                if self._mapping and self.format != JSON and isinstance(outcome, Parsed):
-                    outcome = attempt(self._mapping.amend, record, outcome)
-                yield line, outcome
+                yield Entry(line, record, outcome)
 
     def _find(self, chunks: Iterable[bytes], context: Context) -> Iterator[Found | Row]:
         self._is_otlp_request = context.hints.otlp_signal is not None

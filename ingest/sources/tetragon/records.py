@@ -1,4 +1,4 @@
-"""Tetragon's process events, from its export file or `tetra getevents`."""
+"""One of Tetragon's records as an event."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ from ingest.sources.addresses import joined, pod_name
 from ingest.sources.decoding import dig
 from ingest.sources.fields import event_of
 from ingest.sources.interface import BadRecord, Record, Skipped, Source
+from ingest.sources.tetragon.kills import check_kills
 from sandwatch.events import Event, EventType
 
 _HOOKS = ("process_kprobe", "process_tracepoint", "process_lsm", "process_uprobe", "process_usdt")
@@ -80,4 +81,4 @@ def _destination(arguments: list[Any]) -> str:
     return next(found, "")
 
 
-SOURCE = Source(knows, read)
+SOURCE = Source(knows, read, revise=check_kills)
