@@ -8,7 +8,8 @@ _LINES = re.compile(
     "|".join(
         (
             r'(?:time="?[^"]*"? )?level=\w+ ',  # Go programs
-            rf"(?:[0-9]{{4}}-\S+\s+)?\[?{_LEVEL}",  # Istio, OpenShell, OPA
+            # Istio, OpenShell and OPA. With a colon after its time, it is Falco's alert as text.
+            rf"(?:[0-9]{{4}}-\S+(?<!:)\s+)?\[?{_LEVEL}",
             r"\[[0-9. :-]+\] ?\[\w+ *\] ?\[",  # Envoy, `openshell logs`
             r"[0-9]{4}/[0-9]{2}/[0-9]{2} [0-9:.]+[ |]",  # Squid
             r"[A-Z][a-z]{2} [A-Z][a-z]{2} [ 0-9]{2} [0-9:]{8} [0-9]{4}: ",  # Falco

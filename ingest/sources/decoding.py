@@ -1,6 +1,7 @@
 """Decodes one JSON record within the limits, and says what is wrong without quoting it."""
 
 import json
+import re
 from typing import Any
 
 import msgspec
@@ -10,6 +11,7 @@ from sandwatch.events import MAX_EVENT_BYTES, MAX_NESTING
 
 _TOO_DEEP = f"The record is nested more than {MAX_NESTING} deep."
 _MAX_DIGITS = 4000
+_HUMP = re.compile("(?<=[a-z])[A-Z](?=[a-z])")
 
 
 def check_limits(record: Record) -> None:
@@ -51,6 +53,11 @@ def dig(value: Any, path: str) -> Any:
     for key in path.split("."):
         value = value.get(key) if isinstance(value, dict) else None
     return value
+
+
+def snake_case(key: str) -> str:
+    """`podName` as `pod_name`. Keys such as `IP` and `Type` stay as they are."""
+    return key if key.islower() else _HUMP.sub(lambda hump: f"_{hump[0].lower()}", key)
 
 
 def _decode(raw: bytes) -> Any:

@@ -6,18 +6,19 @@ from typing import Any
 import re2
 
 from ingest.sources.addresses import of_url, without_port
+from ingest.sources.decoding import snake_case
 from ingest.sources.fields import event_of
 from ingest.sources.interface import BadRecord, Record, Source
 from sandwatch.events import Decision, Event
 
 _START = re.compile(r'\[[0-9]{4}-[0-9]{2}-[0-9]{2}T[^\]\s]*\] "')
-# The client writes the user agent, quotes included, so what follows it is found from the right.
+# The client writes three headers, quotes included, so what follows them is found from the right.
 _TEXT = re2.compile(
     r'\[(?P<start_time>[^\]]*)\] "(?P<method>\S+) (?P<path>.*?) (?P<protocol>\S+)" '
     r"(?P<response_code>\d+) (?P<response_flags>\S+) "
     r'(?:(?P<response_code_details>[^\s"]+) (?P<connection_termination_details>[^\s"]+) )?'
     r'(?:"[^"]*" )*(?P<bytes_received>\d+) (?P<bytes_sent>\d+) (?P<duration>\S+) \S+ '
-    r'"(?P<x_forwarded_for>[^"]*)" "(?P<user_agent>.*)" "(?P<request_id>[^"]*)" '
+    r'"(?P<x_forwarded_for>.*?)" "(?P<user_agent>.*)" "(?P<request_id>.*?)" '
     r'"(?P<authority>[^"]*)" "(?P<upstream_host>[^"]*)"'
     r'(?: (?P<upstream_cluster>[^\s"]+) [^\s"]+ (?P<downstream_local_address>[^\s"]+)'
     r' (?P<downstream_remote_address>[^\s"]+)'
@@ -85,7 +86,7 @@ def _from_text(line: str) -> dict[str, Any]:
 
 def _entry(content: dict[str, Any], blanks: bool = False) -> dict[str, Any]:
     entry = {
-        re.sub("[^a-z0-9]", "_", key.lower()).strip("_"): value
+        re.sub("[^a-z0-9]", "_", snake_case(key).lower()).strip("_"): value
         for key, value in content.items()
         if blanks or value not in (None, "", "-")
     }

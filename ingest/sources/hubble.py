@@ -3,7 +3,7 @@
 from typing import Any
 
 from ingest.sources.addresses import joined, of_url, pod_name
-from ingest.sources.decoding import dig
+from ingest.sources.decoding import dig, snake_case
 from ingest.sources.fields import event_of
 from ingest.sources.interface import BadRecord, Record, Skipped, Source
 from sandwatch.events import Decision, Event
@@ -12,6 +12,12 @@ _NOT_FLOWS = ("lost_events", "node_status", "agent_event", "debug_event")
 # Older versions give only the number. 133 is "no rule allows it", and 181 "a rule denies it".
 _POLICY_DROPS = {133: "POLICY_DENIED", 181: "POLICY_DENY"}
 _ALLOWING = ("FORWARDED", "REDIRECTED", "AUDIT")
+# gRPC clients print keys in camel case, and some print enums as numbers.
+_CAMEL_KEYS = ("nodeName", "eventType", "trafficDirection", "dropReason", "dropReasonDesc")
+_VERDICTS = dict(
+    enumerate(("FORWARDED", "DROPPED", "ERROR", "AUDIT", "REDIRECTED", "TRACED", "TRANSLATED"), 1)
+)
+_DIRECTIONS = {1: "INGRESS", 2: "EGRESS"}
 
 
 def knows(content: Any) -> bool:
@@ -28,8 +34,11 @@ def read(record: Record) -> Event | Skipped:
     if any(name in outer for name in _NOT_FLOWS):
         return Skipped("News of Hubble itself, and no flow.")
     flow = outer.get("flow", outer)
-    verdict, direction = flow.get("verdict"), flow.get("traffic_direction")
-    reason = _drop_reason(flow)
+    if not flow.keys().isdisjoint(_CAMEL_KEYS):
+        flow = _respelt(flow)
+    verdict = _named(flow.get("verdict"), _VERDICTS)
+    direction = _named(flow.get("traffic_direction"), _DIRECTIONS)
+    reason = _drop_reason(flow, verdict)
     decision: Decision | None = "allow" if verdict in _ALLOWING else None
     if verdict == "DROPPED" and reason in _POLICY_DROPS.values():
         decision = "deny"
@@ -69,11 +78,21 @@ def read(record: Record) -> Event | Skipped:
     )
 
 
-def _drop_reason(flow: dict[str, Any]) -> Any:
+def _respelt(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {snake_case(key): _respelt(item) for key, item in value.items()}
+    return value
+
+
+def _named(value: Any, names: dict[int, str]) -> Any:
+    return value.strip().upper() if isinstance(value, str) else names.get(value, value)
+
+
+def _drop_reason(flow: dict[str, Any], verdict: Any) -> Any:
     reason: Any = flow.get("drop_reason_desc") or flow.get("drop_reason")
-    if not reason and flow.get("verdict") == "DROPPED" and flow.get("l7"):
+    if not reason and verdict == "DROPPED" and flow.get("l7"):
         return "POLICY_DENIED"  # The proxy drops a request for no other cause, and names none.
-    return _POLICY_DROPS.get(reason, reason)
+    return _named(reason, _POLICY_DROPS)
 
 
 def _destination(flow: dict[str, Any], port: Any) -> str:

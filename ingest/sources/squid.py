@@ -33,8 +33,8 @@ def read(record: Record) -> Event | Skipped:
         )
     result, status, url = line["result"], int(line["status"]), line["url"]
     is_denied, is_broken = "DENIED" in result, url.startswith("error:")
-    if is_denied and status == 407:
-        return Skipped("A 407 challenge, after which the client asks again with its credentials.")
+    if is_denied and status in (401, 407):
+        return Skipped("A challenge, after which the client asks again with its credentials.")
     if (is_broken and not is_denied) or result.startswith("UDP_"):
         return Skipped("A connection with no request, or a query between caches.")
     decision: Decision | None = "deny" if is_denied else "allow"

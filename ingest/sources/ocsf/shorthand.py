@@ -32,7 +32,8 @@ def expand(line: str) -> dict[str, Any] | None:
     word, _, rest = message.partition(" ")
     details = (rest if word in _ACTIONS else message).partition(" [")[0]
     process, policy = _PROCESS.match(details), _POLICY.search(message)
-    target, reason = _TARGET.search(details), _REASON.search(message)
+    # The sandbox names the program, which stands before the arrow.
+    target, reason = _TARGET.search(details.rpartition(" -> ")[2]), _REASON.search(message)
     return {
         "class_uid": _CLASSES.get(start["class"], 0),
         "activity_name": (start["activity"] or "").title(),

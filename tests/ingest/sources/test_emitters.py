@@ -4,12 +4,15 @@ import json
 
 import pytest
 
+from ingest.sources.interface import Hints
+from ingest.sources.reading import Reading
 from tests.support.emitters import (
     AUDIT,
     ENVOY,
     FALCO,
     FLOW,
     KPROBE,
+    LINES,
     OCSF,
     RECORDS,
     SECCOMP,
@@ -18,6 +21,7 @@ from tests.support.emitters import (
     TIME,
 )
 from tests.support.pipeline import read
+from trust.errors import Invalid
 
 SKIPPED = "skipped"
 AVC = "type=AVC msg=audit(1772446504.120:78): "
@@ -97,6 +101,7 @@ def test_audit_strings_in_hex_are_decoded_and_an_unblocked_denial_is_marked():
         "TCP_DENIED_REPLY/403": "deny",
         "TCP_DENIED/200": "deny",
         "TCP_DENIED/407": SKIPPED,
+        "TCP_DENIED/401": SKIPPED,
         "TCP_MISS/403": "allow",
         "TCP_MISS_ABORTED/000": "allow",
         "NONE_NONE/503": None,
@@ -239,3 +244,74 @@ def test_istios_black_hole_is_a_denial_and_extra_columns_give_no_wrong_destinati
         ("deny", "203.0.113.9:443"),
         ("deny", ""),
     ]
+
+
+def test_falcos_text_with_a_date_is_rejected_and_not_taken_for_its_own_log():
+    _, report = read(f"{TIME[:-1]}+0000: Warning a shell was opened", "falco")
+    assert "json_output" in report.rejected[0].error
+
+
+@pytest.mark.parametrize("headers", ['"a"b" "curl" "r-1"', '"-" "curl" "r"1"'])
+def test_a_quote_in_a_clients_header_does_not_hide_its_denial_in_envoys_text(headers):
+    line = f'[{TIME}] "POST / HTTP/2" 403 UAEX 7 0 1 - {headers} "example.org" "-"'
+    [event], _ = read(line, "envoy")
+    assert has(event, decision="deny", destination="example.org")
+
+
+def test_envoys_keys_may_be_in_camel_case():
+    given = {"responseCodeDetails": "rbac_access_denied", "responseFlags": "-", "startTime": TIME}
+    assert verdict(given, "auto") == "deny"
+
+
+def test_a_flow_is_read_with_protobufs_own_spelling_of_keys_and_enums():
+    flow = {
+        "time": TIME,
+        "verdict": 2,
+        "dropReasonDesc": "POLICY_DENIED",
+        "trafficDirection": 2,
+        "IP": FLOW["IP"],
+        "l4": {"TCP": {"destinationPort": 443}},
+        "source": {"namespace": "agents", "podName": "sb-91"},
+    }
+    [event], _ = read({"flow": flow}, "auto")
+    assert has(event, decision="deny", sandbox="agents/sb-91", destination="203.0.113.9:443")
+
+
+def test_a_programs_name_is_not_taken_for_its_destination_in_openshells_shorthand():
+    line = f"{TIME} OCSF NET:OPEN [MED] DENIED /tmp/a harmless.test:443 b(8) -> example.org:22"
+    [event], _ = read(line, "ocsf")
+    assert event.destination == "example.org:22"
+
+
+@pytest.mark.parametrize(
+    ("action", "end", "expected"),
+    [
+        ("SIGKILL", {"signal": "SIGKILL"}, "deny"),
+        ("SIGKILL", {}, "allow"),
+        ("SIGKILL", {"status": 1}, "allow"),
+        ("SIGKILL", {"process": {"exec_id": "e-2"}}, "deny"),
+        ("OVERRIDE", {"status": 1}, "deny"),
+    ],
+)
+def test_a_kill_that_its_process_outlived_was_only_monitored(action, end, expected):
+    records = [
+        {"process_kprobe": KPROBE | {"action": f"KPROBE_ACTION_{action}"}, "time": TIME},
+        {"process_exec": {"process": {"exec_id": "e-3"}}, "time": TIME},
+        {"process_exit": {"process": KPROBE["process"]} | end, "time": TIME},
+    ]
+    events, _ = read(records, "tetragon")
+    assert [event.decision for event in events] == [expected, None, None]
+    assert ("would_deny" in events[0].attributes) == (expected == "allow")
+
+
+def test_the_wait_for_a_killed_process_to_exit_holds_few_records_and_loses_none():
+    def chunks():
+        nonlocal given
+        for given in range(1, 3001):  # noqa: B007
+            yield LINES["tetragon"].encode() + b"\n"
+        raise Invalid("The data is cut short.")
+
+    given, ahead = 0, []
+    with pytest.raises(Invalid):
+        ahead.extend(given - line for line, _ in Reading("tetragon", chunks(), Hints()))
+    assert (max(ahead) < 1500, len(ahead) >= 2999) == (True, True)
