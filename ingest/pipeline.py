@@ -76,6 +76,8 @@ def events_of(
                 report.span(event.time)
                 _tell_senders_apart(event, met)
                 redactor.redact_event(event, by="server")
+                if reading.format != "native" and "/" not in event.destination:
+                    event.destination = event.destination.lower()
                 if not event.id and id_key:
                     # Two tokens of one name may differ in what they fill in.
                     content = f"{fleet}/{event.tenant}/".encode(errors="replace") + outcome.raw

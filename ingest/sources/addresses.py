@@ -23,7 +23,9 @@ def of_url(url: Any) -> str:
         return ""
     try:
         parts = urlsplit(url if "://" in url else f"//{url}")
-        return joined(parts.hostname, parts.port or _PORTS.get(parts.scheme))
+        # Not `hostname`, whose lower case would hide a key in the name from redaction.
+        host = without_port(parts.netloc.rpartition("@")[2])
+        return joined(host, parts.port or _PORTS.get(parts.scheme))
     except ValueError:
         return ""
 

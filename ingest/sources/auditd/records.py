@@ -33,7 +33,7 @@ _SECCOMP_VERDICTS = dict.fromkeys(("kill", "trap", "errno"), "deny") | dict.from
 )
 _APPARMOR_VERDICTS = {"DENIED": "deny", "KILL": "deny", "ALLOWED": "allow", "AUDIT": "allow"}
 # The kernel writes these in hex, without quotes, if they hold a space or a quote.
-_MAY_BE_HEX = ("comm", "exe", "name", "path", "profile")
+_MAY_BE_HEX = ("comm", "exe", "name", "path", "profile", "target", "srcname", "peer", "ocomm")
 _FILE_CLASSES = ("file", "dir", "lnk_file", "chr_file", "blk_file", "sock_file", "fifo_file")
 
 

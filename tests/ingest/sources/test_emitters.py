@@ -315,3 +315,17 @@ def test_the_wait_for_a_killed_process_to_exit_holds_few_records_and_loses_none(
     with pytest.raises(Invalid):
         ahead.extend(given - line for line, _ in Reading("tetragon", chunks(), Hints()))
     assert (max(ahead) < 1500, len(ahead) >= 2999) == (True, True)
+
+
+@pytest.mark.parametrize("source", ["envoy", "smokescreen", "squid"])
+def test_a_key_in_a_hosts_name_is_redacted_before_the_name_is_put_in_lower_case(source):
+    key = "AKIA" + "Q3ZT7XK2" * 2
+    [event], _ = read(LINES[source].replace("example.org", f"{key}.Example.ORG"), source)
+    assert key.lower() not in repr(event).lower()
+    assert event.destination.endswith("].example.org:443")
+
+
+def test_a_secret_in_a_links_target_is_not_kept_in_hex():
+    target = ("/tmp/a ghp_" + "aB3dE6gH9" * 4).encode().hex().upper()
+    [event], _ = read(f'{AVC}apparmor="DENIED" operation="link" target={target}', "auditd")
+    assert event.attributes["target"].startswith("/tmp/a [redacted:")
