@@ -9,8 +9,16 @@ _NAT64 = ip_network("64:ff9b::/96")
 _IPV4_COMPATIBLE = ip_network("::/96")
 # `is_global` also accepts unassigned ranges, some of which translators use for IPv4 addresses.
 _GLOBAL_UNICAST = ip_network("2000::/3")
-# Outside the link-local ranges: Amazon's service on IPv6, Alibaba's, and Azure's host agent.
-_METADATA = set(map(ip_address, ("fd00:ec2::254", "100.100.100.200", "168.63.129.16")))
+# Those outside the link-local ranges.
+_METADATA = {
+    ip_address("fd00:ec2::254"),  # Amazon
+    ip_address("fd00:ec2::23"),  # Amazon's credentials for pods
+    ip_address("fd20:ce::254"),  # Google
+    ip_address("fd00:c1::a9fe:a9fe"),  # Oracle
+    ip_address("192.0.0.192"),  # Oracle's older cloud
+    ip_address("100.100.100.200"),  # Alibaba
+    ip_address("168.63.129.16"),  # Azure's host agent
+}
 
 
 class AllowedNetworks:

@@ -23,7 +23,16 @@ INTERNAL = [
     "64:ff9b:1::7f00:1",
     "2002:7f00:1::",
 ]
-METADATA = ["169.254.169.254", "64:ff9b::a9fe:a9fe", "fd00:ec2::254", "168.63.129.16"]
+METADATA = [
+    "169.254.169.254",
+    "64:ff9b::a9fe:a9fe",
+    "fd00:ec2::254",
+    "fd00:ec2::23",
+    "fd20:ce::254",
+    "fd00:c1::a9fe:a9fe",
+    "192.0.0.192",
+    "168.63.129.16",
+]
 
 
 def ask(host, answers=(), networks=(), objection=""):
