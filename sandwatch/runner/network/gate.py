@@ -54,6 +54,8 @@ class Gate:
         addresses = [host] if _is_address(host) else self.resolve(host)
         failure: Exception = Denied(INTERNAL_ADDRESS)
         for address in list(filter(self.networks.allows, addresses))[:_MAX_ADDRESSES]:
+            if reason := objection(destination, 0):  # A look-up or a dial can outlast a toggle.
+                raise Denied(reason)
             try:
                 return self.dial(address, port)
             except OSError as error:

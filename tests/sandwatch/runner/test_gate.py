@@ -58,6 +58,18 @@ def test_a_denied_name_is_never_looked_up():
     assert ask("a.test", [PUBLIC], objection="egress_cut") == ("egress_cut", [], [])
 
 
+def test_a_toggle_that_comes_during_the_look_up_stops_the_dial():
+    toggles, dialled = [], []
+    gate = Gate(
+        AllowedNetworks(["public"]),
+        lambda name: toggles.append("egress_cut") or [PUBLIC],
+        lambda address, port: dialled.append(address),
+    )
+    with pytest.raises(Denied, match="egress_cut"):
+        gate.connect(Destination("a.test", 443), lambda *_: "".join(toggles))
+    assert dialled == []
+
+
 @pytest.mark.parametrize("address", INTERNAL + METADATA)
 def test_an_internal_address_is_refused_by_name_and_by_number(address):
     assert ask("a.test", [address]) == ("internal_address", ["a.test"], [])
