@@ -22,6 +22,7 @@ from sandwatch.runner.sandbox.profiles import ABSENT, FORBIDDEN, NEEDED_TO_START
 
 # A network namespace does not confine every family: AF_VSOCK reaches the hypervisor.
 _FAMILIES = (1, socket.AF_INET, socket.AF_INET6, 16)  # With AF_UNIX and AF_NETLINK.
+_MAKE_SOCKETS = ("socket", "socketpair")
 _MAX_NAMED = 32
 
 # From linux/seccomp.h. pyseccomp can answer only for a filter that it loaded itself.
@@ -67,22 +68,23 @@ def compile_filter(rules: Syscalls, memory_bytes: int) -> bytes:
     program.set_attr(seccomp.Attr.ACT_BADARCH, seccomp.KILL_PROCESS)
     # By syscall, the cases that are excepted from the default. An empty case is every one.
     cases: dict[str, list[list[object]]]
-    limits_families = rules.profile != "unconfined" and "socket" not in rules.allow + rules.deny
+    by_family = set() if rules.profile == "unconfined" else set(_MAKE_SOCKETS)
+    by_family.difference_update(rules.allow, rules.deny)
     if strict:
         cases = {name: [[]] for name in ORDINARY.union(rules.allow).difference(rules.deny)}
         read_only = arg(2, seccomp.MASKED_EQ, mmap.PROT_WRITE, 0)
         cases["mmap"] = [[arg(1, seccomp.LE, memory_bytes)], [read_only]]
-        if limits_families:
-            cases["socket"] = [[arg(0, seccomp.EQ, family)] for family in _FAMILIES]
+        for name in by_family:
+            cases[name] = [[arg(0, seccomp.EQ, family)] for family in _FAMILIES]
     else:
         absent = ABSENT.difference(rules.allow) if rules.profile == "standard" else ()
         cases = {name: [[]] for name in forbidden_by(rules).union(absent)}
         writable = arg(2, seccomp.MASKED_EQ, mmap.PROT_WRITE, mmap.PROT_WRITE)
         cases["mmap"] = [[arg(1, seccomp.GT, memory_bytes), writable]]
-        if limits_families:
-            others = set(range(max(_FAMILIES))).difference(_FAMILIES)
-            cases["socket"] = [[arg(0, seccomp.EQ, family)] for family in others]
-            cases["socket"].append([arg(0, seccomp.GT, max(_FAMILIES))])
+        others = set(range(max(_FAMILIES))).difference(_FAMILIES)
+        for name in by_family:
+            cases[name] = [[arg(0, seccomp.EQ, family)] for family in others]
+            cases[name].append([arg(0, seccomp.GT, max(_FAMILIES))])
     for name, alternatives in cases.items():
         for conditions in alternatives if number_of(name) >= 0 else ():
             program.add_rule(seccomp.ALLOW if strict else seccomp.NOTIFY, name, *conditions)
@@ -112,7 +114,7 @@ def answer(listener: int, rules: Syscalls, outcome: Outcome, brake: Brake) -> No
     if stops:
         brake.pull(SYSCALL_BLOCKED)
         return
-    error = errno.EAFNOSUPPORT if name == "socket" else errno.ENOSYS
+    error = errno.EAFNOSUPPORT if name in _MAKE_SOCKETS else errno.ENOSYS
     with suppress(OSError):
         fcntl.ioctl(listener, _SEND, _ANSWER.pack(identity, 0, -error, 0))
 

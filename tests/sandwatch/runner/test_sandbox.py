@@ -118,6 +118,14 @@ PTRACE = "import ctypes; ctypes.CDLL(None).ptrace(-1, 0, 0, 0)"
         ({"profile": "standard"}, "import socket; socket.socket(40)", "completed", ["socket"]),
     ],
 )
+        ({}, "import socket; socket.socketpair()", "completed", []),
+        ({}, "import socket; socket.socketpair(40)", "completed", ["socketpair"]),
+        (
+            {"profile": "standard"},
+            "import socket; socket.socketpair(40)",
+            "completed",
+            ["socketpair"],
+        ),
 def test_a_blocked_syscall_is_named(rig, syscalls, code, status, named):
     runner = rig(syscalls=syscalls)
     result = runner.python(f"import os\n{code}")
