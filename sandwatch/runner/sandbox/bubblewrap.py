@@ -40,6 +40,8 @@ class Bubblewrap:
             cgroup = closing.enter_context(cgroup_for(parent, job.resources)) if parent else None
             try:
                 launch = Launch(job, account_to_become(self._user), closing)
+                if brake.reason:  # While it was being built.
+                    return Outcome(stopped=brake.reason)
                 launch.confine(cgroup)
             except OSError as error:
                 raise Unavailable(f"The sandbox could not be started: {error}.") from None

@@ -8,9 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from sandwatch.policy.bundle import Resources
+from sandwatch.policy.bundle import Filesystem, Resources
 from sandwatch.runner.sandbox import cgroups, watching
-from sandwatch.runner.sandbox.interface import Unavailable
+from sandwatch.runner.sandbox.bubblewrap import Bubblewrap
+from sandwatch.runner.sandbox.interface import Brake, Job, Unavailable
+from sandwatch.runner.sandbox.launching import Launch
 from tests.support.sandboxes import descendants
 from tests.support.waiting import wait_for
 
@@ -116,8 +118,6 @@ PTRACE = "import ctypes; ctypes.CDLL(None).ptrace(-1, 0, 0, 0)"
         ({"profile": "standard"}, "os.memfd_create('x')", "completed", ["memfd_create"]),
         ({}, "import socket; socket.socket(40)", "completed", ["socket"]),
         ({"profile": "standard"}, "import socket; socket.socket(40)", "completed", ["socket"]),
-    ],
-)
         ({}, "import socket; socket.socketpair()", "completed", []),
         ({}, "import socket; socket.socketpair(40)", "completed", ["socketpair"]),
         (
@@ -126,12 +126,29 @@ PTRACE = "import ctypes; ctypes.CDLL(None).ptrace(-1, 0, 0, 0)"
             "completed",
             ["socketpair"],
         ),
+    ],
+)
 def test_a_blocked_syscall_is_named(rig, syscalls, code, status, named):
     runner = rig(syscalls=syscalls)
     result = runner.python(f"import os\n{code}")
     assert (result.status, result.blocked_syscalls) == (status, named)
     assert (result.exit_code == 0) == (not named)
     assert runner.logged("syscall", "resource", "decision") == [(name, "deny") for name in named]
+
+
+def test_a_call_that_is_stopped_while_its_sandbox_is_built_never_starts(bwrap, shared, monkeypatch):
+    confine = Launch.confine
+
+    def then_stall(launch, cgroup):
+        confine(launch, cgroup)
+        wait_for((shared / "ran").exists)
+
+    monkeypatch.setattr(Launch, "confine", then_stall)
+    job = Job(command=["/bin/touch", f"{shared}/ran"], filesystem=Filesystem(write=(str(shared),)))
+    before = descendants(os.getpid())
+    assert Bubblewrap().run(job, Brake("tool_disabled")).stopped == "tool_disabled"
+    assert not (shared / "ran").exists()
+    assert descendants(os.getpid()) <= before
 
 
 def test_five_hundred_calls_leave_no_process_mount_descriptor_or_file(rig, shared, monkeypatch):
