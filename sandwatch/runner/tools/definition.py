@@ -51,7 +51,7 @@ class Tool(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
                 raise InvalidArguments(f"{name} must be {parameter.expected()}.")
         for at, word in enumerate(self.command):
             name = _placeholder(word)
-            is_safe_place = "--" in self.command[:at] or self.command[at - 1] == "-c"
+            is_safe_place = "--" in self.command[:at]
             is_text = isinstance(self.parameters.get(name), Text)
             if is_text and str(arguments.get(name)).startswith("-") and not is_safe_place:
                 raise InvalidArguments(f"{name} must not begin with a dash.")
