@@ -65,6 +65,7 @@ def opened(
     # Here, so that `sandwatch --help` works on any system.
     from sandwatch.runner.runner import Runner
     from sandwatch.runner.settings import read_settings
+    from sandwatch.runner.vetting import check_unwritable
 
     def connect(on_toggle: ToggleHook, on_bundle: BundleHook) -> Authority:
         if has_console() and not bundle:
@@ -77,14 +78,16 @@ def opened(
                 on_bundle=on_bundle,
                 start_timeout=_START_SECONDS,
             )
-        if local := _read(bundle) if bundle else None:
-            on_bundle(local)
+        local = None
+        if bundle:
+            on_bundle(local := _read(bundle))
+            check_unwritable(local, [bundle])
         log = closing.enter_context(events.open("ab", buffering=0)) if events else None
         return LocalAuthority(local, log.write if log else lambda line: None)
 
     logging.basicConfig(format="%(message)s", level=logging.WARNING if ephemeral else logging.INFO)
     with ExitStack() as closing:
-        private = [state_folder(), *filter(None, [settings])]
+        private = [state_folder(), *filter(None, [settings, events])]
         try:
             runner = Runner(read_settings(settings), connect, private=private)
         except (ValueError, OSError) as error:

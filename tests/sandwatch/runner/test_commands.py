@@ -52,6 +52,17 @@ def test_exec_takes_and_saves_files_and_keeps_events(run, tmp_path):
     assert [event["type"] for event in events] == ["tool_call", "tool_result"]
 
 
+@pytest.mark.parametrize(
+    ("access", "options", "complaint"),
+    [("write", [], "could change bundle.json"), ("read", ["--events", "log"], "would see log")],
+)
+def test_a_local_bundle_may_not_open_itself_or_the_events_to_calls(
+    run, tmp_path, access, options, complaint
+):
+    (tmp_path / "bundle.json").write_text(source("python", filesystem={access: [str(tmp_path)]}))
+    assert complaint in run(*EXEC, *options, "python", "code=1").stderr
+
+
 def test_exec_asks_a_person_before_an_irreversible_call(run, tmp_path):
     tagged = {"python": {"roles": ["analyst"], "tags": ["irreversible"]}}
     (tmp_path / "bundle.json").write_text(source(tools=tagged))
