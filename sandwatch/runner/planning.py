@@ -21,6 +21,8 @@ STRICTEST = Bundle(name="none", owner="nobody")
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
+    # The one in use when it was made.
+    bundle: Bundle | None
     sandbox: Sandbox
     job: Job
     # None for a tool with no network.
@@ -39,7 +41,7 @@ class Planner:
 
     def plan(self, request: Request, call: Running) -> Plan:
         """Raises Refusal."""
-        bundle = call.authority.bundle
+        in_use = call.authority.bundle
         if not (tool := self.settings.all_tools().get(request.tool)):
             how = "Set `shell = true`" if request.tool == "shell" else "Define it under [tools]"
             raise Refusal(messages.UNKNOWN_TOOL, remedy=f"{how} in the runner's settings.")
@@ -47,8 +49,8 @@ class Planner:
             tool.check(request.arguments)
         except InvalidArguments as error:
             raise Refusal(messages.INVALID_ARGUMENTS, message=str(error)) from None
-        sandbox = self._sandbox(tool, bundle.isolation_of(request.tool) if bundle else None)
-        bundle = bundle or STRICTEST
+        sandbox = self._sandbox(tool, in_use.isolation_of(request.tool) if in_use else None)
+        bundle = in_use or STRICTEST
         listed = bundle.tools[request.tool].tags if request.tool in bundle.tools else ()
         tags = {f"tool:{request.tool}", *(tag for tag in listed if tag == "reads_secrets")}
         inputs = {}
@@ -72,6 +74,7 @@ class Planner:
         )
         is_tagged = "irreversible" in listed and bundle.confirm_irreversible
         return Plan(
+            bundle=in_use,
             sandbox=sandbox,
             job=job,
             mediator=mediator,

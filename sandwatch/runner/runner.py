@@ -77,7 +77,7 @@ class Runner:
         call = Running(self.authority, request.caller() | ids)
         try:
             plan = self._admit(request, call)
-            return self._run(plan, call)
+            return self._run(request, plan, call)
         except Refusal as refusal:
             asks = refusal.reason == CONFIRMATION_REQUIRED
             return Result(
@@ -107,7 +107,7 @@ class Runner:
         try:
             plan = self._planner.plan(request, call)
             for destination in filter(None, map(parse_destination, plan.urls)):
-                call.destination = str(destination)
+                call.destinations.append(str(destination))
                 if reason := self.gate.refusal(destination, call.objection):
                     raise Refusal(reason)
         except Refusal as refusal:
@@ -124,7 +124,8 @@ class Runner:
                 own = Refusal(CONFIRMATION_REQUIRED)
             verdict = self.authority.check(
                 **call.fields,
-                destination=call.destination,
+                # The last is the one that was refused, if any was.
+                destination=call.destinations[-1] if call.destinations else "",
                 excerpt=_excerpt(request.arguments),
                 confirmed=bool(approver) or None,
                 approved_by=approver or None,
@@ -151,9 +152,12 @@ class Runner:
             return Refusal(messages.OVERLOADED, remedy="Try again, or raise concurrent_calls.")
         return None
 
-    def _run(self, plan: Plan, call: Running) -> Result:
-        job, started = plan.job, time.monotonic()
+    def _run(self, request: Request, plan: Plan, call: Running) -> Result:
+        started = time.monotonic()
         try:
+            if plan.bundle != self.authority.bundle:  # A deploy has overtaken the plan.
+                plan = self._planner.plan(request, call)
+            job = plan.job
             if plan.mediator:
                 limits, record = self.settings.proxy, call.begin_connection
                 call.proxy = Proxy(self.gate, call.objection, plan.mediator, limits, record)
@@ -163,6 +167,9 @@ class Runner:
             reason = messages.ISOLATION_UNAVAILABLE
             self.authority.emit("tool_result", **call.fields, reason=reason, excerpt=str(error))
             raise Refusal(reason, remedy=str(error)) from None
+        except Refusal as refusal:
+            self.authority.emit("tool_result", **call.fields, reason=refusal.reason)
+            raise
         finally:
             if call.proxy:
                 call.proxy.close()

@@ -22,8 +22,8 @@ class Running:
     authority: Authority
     # Of each of its events.
     fields: dict[str, Any]
-    # The one that its arguments name, if any.
-    destination: str = ""
+    # Those that its arguments name.
+    destinations: list[str] = field(default_factory=list)
     proxy: Proxy | None = None
     # One that the caller held when a connection was last judged.
     grant: str = ""
@@ -58,7 +58,7 @@ class Running:
 
     def is_ended_by(self, toggle: Restriction) -> bool:
         links = self.proxy.links() if self.proxy else []
-        places = {self.destination, *(str(link.destination) for link in links)}
+        places = {"", *self.destinations, *(str(link.destination) for link in links)}
         return any(self.authority.stops(toggle, **self.fields, destination=p) for p in places)
 
     def stop(self, reason: str) -> int:

@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from pathlib import Path
@@ -10,6 +11,7 @@ from random import Random
 import pytest
 import time_machine
 
+import sandwatch
 from sandwatch.policy.reading import read_bundle
 from sandwatch.runner.artifacts import Artifacts, Rejected
 from sandwatch.runner.settings import ArtifactLimits, read_settings
@@ -54,6 +56,26 @@ def test_a_value_stays_one_argument(rig):
         "refund", {"order": "a; $(id)", "cents": 5}
     )
     assert result.stdout == "a; $(id) 5\n"
+
+
+def test_text_cannot_become_an_option_after_a_flag(rig):
+    count = {"command": ["/bin/grep", "-c", "{word}"], "parameters": {"word": {"type": "text"}}}
+    result = rig(settings={"tools": {"count": count}}).call("count", {"word": "--version"})
+    assert result.reason == "invalid_arguments"
+
+
+def test_a_call_runs_under_the_bundle_that_admitted_it(rig, shared, monkeypatch):
+    (shared / "decoy").write_text("on the host")
+    runner = rig(filesystem={"read": [str(shared)]})
+    authority, check = runner.runner.authority, runner.runner.authority.check
+
+    def after_a_deploy(*arguments, **fields):
+        authority.bundle = read_bundle(source("shell"))
+        return check(*arguments, **fields)
+
+    monkeypatch.setattr(authority, "check", after_a_deploy)
+    result = runner.shell(f"cat {shared}/decoy")
+    assert (result.exit_code, result.stdout) == (1, "")
 
 
 def test_the_shell_is_off_even_if_the_bundle_lists_it(rig):
@@ -185,6 +207,8 @@ def test_one_session_cannot_take_all_the_room():
         ({"filesystem": {"write": ["/srv/runner/spool"]}}, "would see /srv/runner"),
         ({"filesystem": {"read": ["/proc"]}}, "would see /proc"),
         ({"filesystem": {"write": ["/data"], "read": ["/data/a/b"]}}, "into a link"),
+        ({"filesystem": {"read": [tempfile.gettempdir()]}}, "other calls' files"),
+        ({"filesystem": {"write": [str(Path(sandwatch.__file__).parents[1])]}}, "could change"),
         ({"syscalls": {"deny": ["execve"]}}, "no program can start without execve"),
         ({"syscalls": {"deny": ["ptraec"]}}, "does not know ptraec"),
     ],

@@ -21,7 +21,7 @@ def enrol(rig, console):
     def connect(on_toggle, on_bundle):
         return console.client(on_toggle=on_toggle, on_bundle=on_bundle, require_state=True)
 
-    return lambda: rig(connect=connect)
+    return lambda **options: rig(connect=connect, **options)
 
 
 def cut_by(kind, **terms):
@@ -55,6 +55,18 @@ def test_each_toggle_kills_the_calls_that_it_covers_and_no_others(enrol, site, s
     [connection] = store.page(EVERYTHING, Filter(equals={"type": ["egress"]}), limit=9).events
     assert (connection.reason, connection.policy) == ("destination_blocked", "default@1")
     assert not list_runners(SYSTEM)[0].not_enforcing
+
+
+def test_a_toggle_kills_a_call_that_names_its_host_in_any_argument(enrol):
+    deployed(saved("copy", egress=["files.test", "other.test"]))
+    urls = {"source": "https://files.test/", "target": "https://other.test/"}
+    parameters = {name: {"type": "url"} for name in urls}
+    tool = {"command": ["/bin/sleep", "20"], "parameters": parameters, "network": True}
+    runner = enrol(settings={"tools": {"copy": tool}})
+    with ThreadPoolExecutor() as pool:
+        pool.submit(runner.call, "copy", urls)
+        wait_for(lambda: runner.runner.running_calls)
+        assert cut_by("block_destination", target="files.test") == "1 running call"
 
 
 def test_a_runner_that_serves_only_some_tenants_still_reports_its_probes(console, store):
