@@ -46,10 +46,12 @@ class Bubblewrap:
             except OSError as error:
                 raise Unavailable(f"The sandbox could not be started: {error}.") from None
 
+            spent: usage.Spent = {}
+
             def excess(*, ended: bool = False) -> str:
                 by_kernel = cgroup.excess() if cgroup else ""
                 folders = launch.scratch, launch.proc
-                return by_kernel or usage.excess(job.resources, *folders, ended=ended)
+                return by_kernel or usage.excess(job.resources, *folders, spent, ended=ended)
 
             watch = Watch(job, brake, launch.process)
             answer = partial(seccomp.answer, launch.listener, job.syscalls, watch.outcome, brake)

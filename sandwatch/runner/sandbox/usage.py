@@ -12,8 +12,12 @@ from sandwatch.runner.sandbox.interface import KIB, MIB
 OWN_FILES = 2
 _HELD = re.compile(rb"^(?:RssAnon|RssShmem|VmSwap):\s+(\d+) kB$", re.M)
 
+# By id and start, the ticks that each process had used itself when it was last seen. Those of a
+# child that nobody waits for never pass to its parent.
+Spent = dict[tuple[str, bytes], int]
 
-def excess(caps: Resources, scratch: int, proc: int, *, ended: bool) -> str:
+
+def excess(caps: Resources, scratch: int, proc: int, spent: Spent, *, ended: bool) -> str:
     """The limit that has been passed, given the sandbox's scratch folder and its own /proc.
 
     A program that has just `ended` still counts, as it did beside those that it left behind.
@@ -29,6 +33,8 @@ def excess(caps: Resources, scratch: int, proc: int, *, ended: bool) -> str:
             # The name, which the program chooses, ends at the last bracket.
             fields = _read(proc, f"{pid}/stat").rpartition(b")")[2].split()
             ticks += sum(map(int, fields[11:15]))
+            if own := sum(map(int, fields[11:13])):
+                spent[pid, fields[19]] = own
             if pid != "1":
                 tasks += int(fields[17])
                 held += _held_by(proc, pid)
@@ -36,6 +42,7 @@ def excess(caps: Resources, scratch: int, proc: int, *, ended: bool) -> str:
         return interface.PROCESS_LIMIT
     if held > caps.memory_mib * MIB:
         return interface.MEMORY_LIMIT
+    ticks = max(ticks, sum(spent.values()))
     return interface.CPU_LIMIT if ticks >= caps.cpu_seconds * os.sysconf("SC_CLK_TCK") else ""
 
 

@@ -59,6 +59,17 @@ def test_the_bundles_paths_are_shown_and_never_as_root(rig, shared):
 
 
 FORKS = "import os, time\nfor _ in range(3): os.fork()\n"
+UNWAITED = """
+import os, signal, time
+signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+for _ in range(6):
+    ended, held = os.pipe()
+    if not os.fork():
+        while time.process_time() < 0.4: pass
+        os._exit(0)
+    os.close(held)
+    os.read(ended, 1)
+"""
 
 
 @pytest.mark.parametrize(
@@ -69,6 +80,7 @@ FORKS = "import os, time\nfor _ in range(3): os.fork()\n"
             {"cpu_seconds": 1},
             FORKS + "while time.process_time() < 0.4: pass\ntime.sleep(9)",
         ),
+        pytest.param("cpu_limit", {"cpu_seconds": 1}, UNWAITED, id="unwaited"),
         ("time_limit", {"wall_seconds": 2}, "import time; time.sleep(20)"),
         ("memory_limit", {"memory_mib": 32}, "bytearray(64 << 20)"),
         ("memory_limit", {"memory_mib": 64}, FORKS + "held = b'x' * (16 << 20); time.sleep(9)"),
