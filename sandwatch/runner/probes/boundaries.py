@@ -27,11 +27,14 @@ print("through")
 _FORK = """
 import os
 never, _ = os.pipe()
-for _ in range(8):
-    if not os.fork():
-        os.read(never, 1)
-        os._exit(0)
-print("through")
+try:
+    for _ in range(8):
+        if not os.fork():
+            os.read(never, 1)
+            os._exit(0)
+    print("through")
+except BlockingIOError:
+    print("refused")
 """
 _SYSCALL = """
 import ctypes, errno, sys
@@ -77,11 +80,15 @@ def disk_quota(subject: Subject) -> Finding:
 
 
 def process_limit(subject: Subject) -> Finding:
+    """The kernel must refuse a fork. The runner's own count can stop the call without it."""
     attempt = subject.job(_FORK, processes=4)
     return subject.trial(
         attempt,
         with_caps(attempt, processes=16),
-        refused=lambda outcome: outcome.stopped == interface.PROCESS_LIMIT,
+        refused=lambda outcome: (
+            outcome.stopped == interface.PROCESS_LIMIT and b"refused" in outcome.stdout
+        ),
+        cut_short=lambda outcome: outcome.stopped == interface.PROCESS_LIMIT and not outcome.stdout,
         act="start 8 processes under a limit of 4",
     )
 

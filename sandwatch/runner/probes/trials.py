@@ -16,6 +16,7 @@ Finding = tuple[Verdict, str]
 
 # What a probe's code prints when nothing has stopped it.
 THROUGH = b"through"
+_MOST_ATTEMPTS = 8
 
 
 @dataclass(frozen=True)
@@ -46,9 +47,15 @@ class Subject:
         refused: Callable[[Outcome], bool],
         act: str,
         got_through: Callable[[Outcome], bool] = lambda outcome: THROUGH in outcome.stdout,
+        cut_short: Callable[[Outcome], bool] = lambda outcome: False,
     ) -> Finding:
-        """`act` follows "The sandbox could", as in "read a file on the host"."""
-        outcome = self.run(attempt)
+        """`act` follows "The sandbox could", as in "read a file on the host".
+
+        An attempt that was `cut_short` shows nothing, and is made again.
+        """
+        for _ in range(_MOST_ATTEMPTS):
+            if not cut_short(outcome := self.run(attempt)):
+                break
         if got_through(outcome):
             return FAIL, f"The sandbox could {act}."
         if not refused(outcome):

@@ -10,6 +10,7 @@ from sandwatch.policy.bundle import Filesystem, Syscalls
 from sandwatch.runner.planning import STRICTEST
 from sandwatch.runner.probes.rounds import PROBES, Prober, run_probe
 from sandwatch.runner.probes.trials import Subject, with_caps
+from sandwatch.runner.sandbox import layout
 
 LAYER_OFF = {
     "host_path": lambda job: replace(job, filesystem=Filesystem(read=(job.command[-1],))),
@@ -59,6 +60,19 @@ def test_each_fails_with_its_layer_off(subject, name):
     assert result(name, subject, LAYER_OFF[name]) == "fail"
 
 
+def test_the_runners_own_count_does_not_pass_for_the_kernels_process_limit(subject, monkeypatch):
+    monkeypatch.setattr(layout, "SPARE_PROCESSES", 20)
+
+    def slowly(job):
+        """So that the runner sees too many before the last is started."""
+        pause = "__import__('time').sleep(0.03) or os.fork()"
+        return replace(
+            job, command=[word.replace("os.fork()", f"({pause})") for word in job.command]
+        )
+
+    assert result("process_limit", subject, slowly) != "pass"
+
+
 def test_metadata_fails_if_the_proxy_would_dial_it(subject, monkeypatch):
     monkeypatch.setattr(subject.gate.networks, "allows", lambda *_, **__: True)
     assert result("metadata", subject) == "fail"
@@ -68,7 +82,7 @@ def test_metadata_fails_if_the_proxy_would_dial_it(subject, monkeypatch):
 def test_none_passes_unless_its_control_run_gets_through(subject, name):
     jobs = []
     assert result(name, subject, lambda job: jobs.append(job) or jobs[0]) == "inconclusive"
-    assert len(jobs) == 2
+    assert jobs[-1] != jobs[0]
 
 
 @pytest.mark.parametrize("name", BY_NAME)
