@@ -10,8 +10,9 @@ from runbooks.alerts.bulk import act_on
 from runbooks.alerts.detail import AlertDetailSerializer, alert_detail
 from runbooks.alerts.manual import open_alert
 from runbooks.alerts.models import Alert
-from runbooks.alerts.queries import get_alert, list_alerts
+from runbooks.alerts.queries import UNRESOLVED, by_urgency, get_alert, list_alerts
 from runbooks.alerts.serializers import AlertSerializer
+from trust.api.paging import requested_limit
 from trust.api.views import ActorViewSet, validated
 
 
@@ -24,6 +25,14 @@ class AlertViewSet(ActorViewSet[Alert]):
         """Alerts, newest first."""
         filters = validated(requests.AlertFilterSerializer, request.query_params)
         return self.paged(list_alerts(self.actor, **filters))
+
+    @extend_schema(responses=AlertSerializer(many=True))
+    @action(detail=False)
+    def queue(self, request: Request) -> Response:
+        """The most urgent unresolved alerts, in the queue's order. There is no next page."""
+        validated(requests.NothingSerializer, request.query_params)
+        alerts = by_urgency(list_alerts(self.actor, status=UNRESOLVED))[: requested_limit(request)]
+        return Response({"results": AlertSerializer(alerts, many=True).data, "next": None})
 
     @extend_schema(responses=AlertDetailSerializer)
     def retrieve(self, request: Request, pk: str) -> Response:

@@ -255,6 +255,13 @@ def test_a_ticket_that_joins_does_not_move_the_start_of_a_page():
     assert (joined, joined.first_seen_at) == (page, page.first_seen_at)
 
 
+def test_the_api_gives_the_queue_by_urgency(api):
+    ticket, page = raised(key="a", severity="ticket"), raised(key="b", fleet="other")
+    raised(key="c", fleet="third", severity="ticket")
+    queue = api("viewer").get("/api/v1/alerts/queue?limit=2").json()
+    assert [alert["id"] for alert in queue["results"]] == [page.pk, ticket.pk]
+
+
 def test_a_snooze_can_be_ended_early(api):
     alert, client = raised(), api("responder")
     actions.snooze(RESPONDER, alert.pk, until=timezone.now() + HOUR)
