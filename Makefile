@@ -22,8 +22,9 @@ demo: export SANDWATCH_DATA_DIR = .demo
 demo: setup
 	$(BIN)/sandwatch up --demo $(ARGS)
 
+# Many tests wait on a process or a browser, so even two cores keep four workers busy.
 test: setup
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+	$(BIN)/pytest --numprocesses 4 --dist worksteal $(ARGS)
 
 # mypy and makemigrations load the settings, which must not touch a real install.
 lint: export SANDWATCH_DATA_DIR = .tools/lint-data

@@ -50,7 +50,8 @@ def counted(store):
 
 def test_each_kind_has_its_own_period_and_none_breaks_a_proof(store, after, tmp_path):
     period = today()
-    seal(store, event("call", attributes={"a": "needle"}), event("probe", type="probe"))
+    probe = event("probe", type="probe", attributes={"name": "host_path", "result": "pass"})
+    seal(store, event("call", attributes={"a": "needle"}), probe)
     assert after(30) == {"call": "text", "probe": "text"}
     assert after(1) == {"call": "", "probe": "text"}
     assert store.page(SYSTEM.scope, Filter(text="needle"), limit=1).events == []
