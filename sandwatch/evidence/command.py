@@ -30,6 +30,11 @@ def verify(
         verified = verify_pack(pack, key, checkpoint or ())
     except Unverified as error:
         sys.exit(f"sandwatch: Not verified. {_printable(str(error))}")
+    if verified.manifest.gaps.keys() & {"integrity", "unreconciled"}:
+        sys.exit(
+            "sandwatch: Not verified. The pack is as it was signed, but says that the install's "
+            "records had been tampered with or damaged. See the first rows of tables/gaps.csv."
+        )
     for line in _report(verified, key):
         print(_printable(line))
 
@@ -52,10 +57,6 @@ def _report(found: Verified, key: Path | None) -> Iterator[str]:
     gaps = ", ".join(f"{kind} ({count:,})" for kind, count in manifest.gaps.items())
     yield f"  Gaps        {gaps or 'none stated'}"
     yield f"  Root key    {found.root_hash}" + (f", as in {key}" if key else "")
-    if manifest.gaps.keys() & {"integrity", "unreconciled"}:
-        yield ""
-        yield "Warning: the pack is as it was signed, but says that the install's records had been"
-        yield "tampered with or damaged. See the first rows of tables/gaps.csv."
     if not key and not found.checkpoints:
         yield ""
         yield "Warning: the key came only from the pack itself, so anyone could have made it."

@@ -172,7 +172,8 @@ def test_the_command_needs_no_django_and_says_where_the_key_came_from(pack, tmp_
     trusted = verify(pack, "--key", key)
     assert (trusted.returncode, "Warning" in trusted.stdout) == (0, False)
     Toggle.objects.update(created_by="another")
-    assert "tampered with" in verify(exported(tmp_path), "--key", key).stdout
+    edited = verify(exported(tmp_path), "--key", key)
+    assert (edited.returncode, "tampered with" in edited.stderr) == (1, True)
     key.write_bytes(pem_of(Ed25519PrivateKey.generate().public_key().public_bytes_raw()))
     refused = verify(pack, "--key", key)
     assert (refused.returncode, refused.stdout) == (1, "")
