@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV := .tools/uv/bin/uv
 
+# The tests start hundreds of processes, and each would compile every module anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: setup run demo test lint format
 
 setup: .venv/.synced

@@ -16,6 +16,8 @@ def pytest_collection_modifyitems(items):
         uses_fixture = {"db", "transactional_db", "store", "install"} & set(item.fixturenames)
         if uses_fixture or item.get_closest_marker("django_db"):
             item.add_marker("database")
+        if "browser" in item.fixturenames:
+            item.add_marker("browser")
 
 
 @pytest.fixture(scope="session")

@@ -59,6 +59,7 @@ def test_an_idle_opa_keeps_its_lease_and_goes_on_long_polling(connect, console):
     asked, renewals = [], set()
     console.faults["/opa/v1/bundle"] = lambda request: asked.append(request.headers["prefer"])
     wait_for(lambda: renewals.add(Lease.objects.get().renewed_at) or len(renewals) > 2)
+    wait_for(lambda: len(asked) > 1)
     assert "wait=1" in asked[-1]
 
 
