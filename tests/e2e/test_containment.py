@@ -56,6 +56,8 @@ def test_the_demo_incident_starts_by_itself_and_stops_at_the_click(page, install
     page.get_by_role("button", name="Disable shell").click()
     expect(page.get_by_text("12 of 12 runners confirmed")).to_be_visible()
 
+    # The demo ignores a real database, so the commands that look at it must too.
+    install.env.pop("SANDWATCH_DATABASE_URL", None)
     install.admin = "demo-admin"
     [toggle] = install.all("toggles")
 
