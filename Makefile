@@ -5,7 +5,7 @@ UV := .tools/uv/bin/uv
 # The tests start hundreds of processes, and each would compile every module anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup run demo test lint format
+.PHONY: setup run demo test test-slow lint format
 
 setup: .venv/.synced
 
@@ -25,9 +25,14 @@ demo: export SANDWATCH_DATA_DIR = .demo
 demo: setup
 	$(BIN)/sandwatch up --demo $(ARGS)
 
-# Many tests wait on a process or a browser, so even two cores keep four workers busy.
+# Many tests wait on a thread, a process or a browser, so two cores keep three workers busy.
+PYTEST := $(BIN)/pytest --numprocesses 3 --dist worksteal
+
 test: setup
-	$(BIN)/pytest --numprocesses 4 --dist worksteal $(ARGS)
+	$(PYTEST) -m 'not slow' $(ARGS)
+
+test-slow: setup
+	$(PYTEST) -m slow $(ARGS)
 
 # mypy and makemigrations load the settings, which must not touch a real install.
 lint: export SANDWATCH_DATA_DIR = .tools/lint-data

@@ -11,6 +11,7 @@ from trust.people.actions import create_user
 from trust.tokens.actions import create_token
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         uses_fixture = {"db", "transactional_db", "store", "install"} & set(item.fixturenames)
@@ -18,6 +19,8 @@ def pytest_collection_modifyitems(items):
             item.add_marker("database")
         if "browser" in item.fixturenames:
             item.add_marker("browser")
+        if {"browser", "install"} & set(item.fixturenames) or item.get_closest_marker("packaging"):
+            item.add_marker("slow")
 
 
 @pytest.fixture(scope="session")

@@ -18,24 +18,31 @@ CHECKOUT = Path(__file__).parents[2]
 UV = Path(sys.executable).with_name("uv")
 
 
-def from_the_wheel(folder):
-    subprocess.run([UV, "build", "--quiet", "--out-dir", folder / "dist", CHECKOUT], check=True)
-    [wheel] = folder.glob("dist/*.whl")
-    subprocess.run([UV, "pip", "install", "--quiet", "--python", folder / "env", wheel], check=True)
+def install_into(environment, wheel):
+    subprocess.run([UV, "venv", "--quiet", "--python", sys.executable, environment], check=True)
+    subprocess.run([UV, "pip", "install", "--quiet", "--python", environment, wheel], check=True)
 
 
-def from_git(folder):
+@pytest.fixture
+def wheel(tmp_path):
+    subprocess.run([UV, "build", "--quiet", "--out-dir", tmp_path / "dist", CHECKOUT], check=True)
+    [built] = tmp_path.glob("dist/*.whl")
+    return built
+
+
+def test_pip_builds_the_same_files_from_git(tmp_path, wheel):
     find_program("git")
     if not (CHECKOUT / ".git").exists():
         pytest.skip("this copy is not a git checkout")
-    pip = [folder / "env/bin/pip", "install", "--quiet", "--no-compile"]
-    subprocess.run([*pip, f"git+file://{CHECKOUT}"], check=True, cwd=folder)
-
-
-@pytest.mark.parametrize("install_package", [from_the_wheel, from_git])
-def test_an_installed_package_runs_the_demo_and_serves_styled_pages(tmp_path, install_package):
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "env"], check=True)
-    install_package(tmp_path)
+    pip = [tmp_path / "env/bin/pip", "wheel", "--quiet", "--no-deps"]
+    subprocess.run([*pip, f"git+file://{CHECKOUT}"], check=True, cwd=tmp_path)
+    from_git = zipfile.ZipFile(tmp_path / wheel.name)
+    assert sorted(from_git.namelist()) == sorted(zipfile.ZipFile(wheel).namelist())
+
+
+def test_an_installed_package_runs_the_demo_and_serves_styled_pages(tmp_path, wheel):
+    install_into(tmp_path / "env", wheel)
     install, browser = Install(tmp_path, program=tmp_path / "env/bin/sandwatch"), requests.Session()
     try:
         link = sign_in_link(install.up("--demo"))
@@ -60,12 +67,7 @@ def test_the_light_wheel_holds_one_package_and_runs_a_sandbox_without_django(tmp
     [wheel] = tmp_path.glob("dist/*.whl")
     folders = {name.split("/")[0] for name in zipfile.ZipFile(wheel).namelist()}
     assert {name for name in folders if not name.endswith(".dist-info")} == {"sandwatch"}
-    subprocess.run(
-        [UV, "venv", "--quiet", "--python", sys.executable, tmp_path / "env"], check=True
-    )
-    subprocess.run(
-        [UV, "pip", "install", "--quiet", "--python", tmp_path / "env", wheel], check=True
-    )
+    install_into(tmp_path / "env", wheel)
     assert not list(tmp_path.glob("env/lib/*/site-packages/django"))
 
     install = Install(tmp_path, program=tmp_path / "env/bin/sandwatch")

@@ -14,6 +14,7 @@ from sandwatch.client import Client
 from sandwatch.control.parts import CLIENT_PARTS
 from sandwatch.control.state import STATE_TYPE, state_hash
 from sandwatch.signatures import Signed
+from tests.support.ingesting import ingest_on_threads
 from tests.support.server import serving
 from tests.support.waiting import wait_for
 from trust import keys
@@ -109,9 +110,10 @@ class HandRunner:
 
 
 @pytest.fixture
-def console(transactional_db, store, tmp_path):
+def console(transactional_db, store, tmp_path, monkeypatch):
     from console.asgi import application
 
+    ingest_on_threads(monkeypatch)
     console = Console(application, tmp_path / "runners")
     console.start()
     yield console

@@ -11,6 +11,7 @@ from fleet.states.models import Fleet
 from runbooks.alerts.models import Alert
 from runbooks.detection.running import run_detectors
 from tests.support.events import stored_event
+from tests.support.ingesting import ingest_on_threads
 from tests.support.programs import find_program
 from tests.support.server import serving
 from trust.actors import SYSTEM
@@ -71,9 +72,10 @@ def lease(db):
 
 
 @pytest.fixture
-def served(transactional_db, store, settings):
+def served(transactional_db, store, settings, monkeypatch):
     from console.asgi import application
 
+    ingest_on_threads(monkeypatch)
     with serving(application) as url:
         settings.PUBLIC_URL = url
         yield url

@@ -34,7 +34,9 @@ def faults(page, path):
     page.evaluate(AXE.read_text())
     found = [
         (path, violation["id"], violation["nodes"][0]["html"])
-        for violation in page.evaluate("axe.run()")["violations"]
+        for violation in page.evaluate(
+            "axe.run({resultTypes: ['violations']}).then((r) => r.violations)"
+        )
     ]
     if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
         found.append((path, "scrolls sideways"))
