@@ -4,12 +4,16 @@ import logging
 import os
 from collections.abc import Callable
 from email.utils import parseaddr
+from ipaddress import ip_network
+from pathlib import Path
 from typing import TypeVar
 from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
+from console import folders
 from sandwatch.networks import AllowedNetworks
+from trust import keyfiles
 
 Value = TypeVar("Value")
 
@@ -28,6 +32,22 @@ def by_suffix(prefix: str) -> dict[str, str]:
     return {name.removeprefix(start).lower(): value for name, value in found.items() if value}
 
 
+def keys_dir(data_dir: Path) -> Path:
+    folder = folders.given_keys_dir()
+    if folder is None:
+        keyfiles.create_missing(data_dir / "keys")
+        return data_dir / "keys"
+    for name in keyfiles.NAMES:
+        try:
+            keyfiles.read_key(folder, name)
+        except FileNotFoundError:
+            raise ImproperlyConfigured(
+                f"SANDWATCH_KEYS_DIR has no {name}.key. Copy the install's keys to {folder}; "
+                "for a new install, `sandwatch keys create` makes them."
+            ) from None
+    return folder
+
+
 def origin(text: str) -> str:
     url = urlsplit(text)
     if url.scheme not in ("http", "https") or not url.hostname or url.path.strip("/"):
@@ -41,6 +61,19 @@ def networks(text: str) -> list[str]:
     except ValueError:
         raise ValueError("must list CIDR ranges or `public`, with commas between") from None
     return text.split(",")
+
+
+def addresses(text: str) -> list[str]:
+    try:
+        return [str(ip_network(part.strip())) for part in text.split(",") if part.strip()]
+    except ValueError:
+        raise ValueError("must list IP addresses or CIDR ranges, with commas between") from None
+
+
+def redis_url(text: str) -> str:
+    if text and not _is_url(text, "redis", "rediss"):
+        raise ValueError("must be like redis://:password@host:6379/0, or rediss:// for TLS")
+    return text
 
 
 def postgres_url(text: str) -> str:

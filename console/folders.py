@@ -14,6 +14,12 @@ def default_data_dir() -> Path:
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "sandwatch"
 
 
+def given_keys_dir() -> Path | None:
+    """Keys that the operator hands to every node. Nothing is ever made there."""
+    chosen = os.environ.get("SANDWATCH_KEYS_DIR", "").strip()
+    return Path(chosen).expanduser().absolute() if chosen else None
+
+
 def prepare(folder: Path) -> None:
     """Make the data folder if needed, for its owner alone. Raises OSError if it is unusable."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import environ
 
 from console import environment, folders
-from trust.keyfiles import read_or_create
+from trust.keyfiles import read_key
 
 env = environ.Env()
 env.prefix = "SANDWATCH_"
@@ -18,7 +18,8 @@ DATA_DIR = folders.data_dir()
 folders.prepare(DATA_DIR)
 DEMO = folders.demo_marker(DATA_DIR).exists()
 DEBUG = False
-SECRET_KEY = read_or_create(DATA_DIR, "django").hex()
+KEYS_DIR = environment.keys_dir(DATA_DIR)
+SECRET_KEY = read_key(KEYS_DIR, "django").hex()
 
 # Addresses
 
@@ -33,6 +34,8 @@ ALLOWED_NETWORKS = environment.read(
     environment.networks,
     "public,127.0.0.0/8,::1" if _public_host in _LOOPBACK else "public",
 )
+# Whose `X-Forwarded-For` and `X-Forwarded-Proto` are believed.
+TRUSTED_PROXIES = environment.read("TRUSTED_PROXIES", environment.addresses, "127.0.0.1,::1")
 
 # Storage
 
@@ -53,6 +56,7 @@ else:
         }
     }
 EVENT_STORE_URL = DATABASE_URL or f"sqlite:///{DATA_DIR / 'events.sqlite3'}"
+BROKER_URL = environment.read("BROKER_URL", environment.redis_url, "")
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 # Ingest

@@ -10,12 +10,12 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from django.conf import settings
 
 from sandwatch.signatures import Purpose, Signer, certify, key_hash
-from trust.keyfiles import read_or_create
+from trust.keyfiles import read_key
 
 
 @cache
 def _key(name: str) -> bytes:
-    return read_or_create(settings.DATA_DIR, name)
+    return read_key(settings.KEYS_DIR, name)
 
 
 def _signing_key(name: str) -> Ed25519PrivateKey:
@@ -24,7 +24,7 @@ def _signing_key(name: str) -> Ed25519PrivateKey:
 
 def signer(purpose: Purpose) -> Signer:
     """The file is read each time, so that every process follows a rotation at once."""
-    return _certified(read_or_create(settings.DATA_DIR, purpose), purpose)
+    return _certified(read_key(settings.KEYS_DIR, purpose), purpose)
 
 
 @cache

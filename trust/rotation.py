@@ -7,6 +7,7 @@ from sandwatch.signatures import Purpose, key_hash
 from trust import keys
 from trust.actors import Actor, Right
 from trust.audit.log import record
+from trust.errors import Conflict
 from trust.keyfiles import replace_key
 
 
@@ -15,7 +16,13 @@ def rotate_key(actor: Actor, purpose: Purpose) -> str:
     """Return the new key's fingerprint. The old private key is destroyed."""
     actor.require(Right.ADMINISTER, tenant="")
     before = fingerprint(purpose)
-    replace_key(settings.DATA_DIR, purpose)
+    try:
+        replace_key(settings.KEYS_DIR, purpose)
+    except OSError as error:
+        raise Conflict(
+            f"Cannot write to {settings.KEYS_DIR}: {error.strerror}. Point SANDWATCH_KEYS_DIR at "
+            "a copy that can be written, rotate there, and hand that copy to every node."
+        ) from None
     after = fingerprint(purpose)
     record(actor, "key.rotated", purpose, before=before, after=after)
     return after

@@ -1,6 +1,5 @@
 """Opening the install for a command. A shell on the server is trusted, and acts as `system`."""
 
-import fcntl
 import os
 import sys
 from collections.abc import Iterator
@@ -28,12 +27,14 @@ def one_line_errors() -> Iterator[None]:
 def opened_install() -> Iterator[None]:
     """Set Django up on the install's data, made or migrated if need be."""
     with one_line_errors():
-        folder = writable_data_dir()
-        _set_up_django()
+        writable_data_dir()
+        set_up_django()
         from django.db import DatabaseError
 
+        from console.server.migrating import migrate
+
         try:
-            _migrate(folder)
+            migrate()
             yield
         except DatabaseError as error:
             raise Unavailable(f"Cannot use the database: {str(error).splitlines()[0]}") from None
@@ -51,7 +52,7 @@ def writable_data_dir() -> Path:
     return folder
 
 
-def _set_up_django() -> None:
+def set_up_django() -> None:
     import django
     from django.core.exceptions import ImproperlyConfigured
 
@@ -63,19 +64,3 @@ def _set_up_django() -> None:
         server_redactor()  # A bad plugin stops the command here, not each request later.
     except (ImproperlyConfigured, OSError, ValueError) as error:
         raise Invalid(f"Cannot load the settings: {error}") from None
-
-
-def _migrate(folder: Path) -> None:
-    from django.core.management import call_command
-    from django.db import connection
-    from django.db.migrations.executor import MigrationExecutor
-
-    from ingest.storage import event_store
-
-    # Commands may start side by side on a new install.
-    with (folder / "migrate.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0)
-        event_store().migrate()

@@ -36,7 +36,9 @@ def up(
     if demo and not os.environ.get("SANDWATCH_DATA_DIR"):
         os.environ["SANDWATCH_DATA_DIR"] = f"{folders.default_data_dir()}-demo"
     if demo:
-        os.environ.pop("SANDWATCH_DATABASE_URL", None)  # Simulated data stays out of real stores.
+        # Simulated data stays out of real stores.
+        for name in ("DATABASE_URL", "EVENT_STORE_URL", "BROKER_URL", "KEYS_DIR"):
+            os.environ.pop(f"SANDWATCH_{name}", None)
 
     with one_line_errors():
         listener = startup.listen(host, port)

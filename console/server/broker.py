@@ -1,18 +1,58 @@
-"""Celery's filesystem broker, with messages that appear whole.
+"""Where Celery's messages wait: in Redis, or in the data folder."""
 
-Kombu writes a message in place, so a worker that polls at that moment reads half of it and dies.
-"""
-
+import ssl
 import time
 import uuid
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from kombu.transport import filesystem
 from kombu.utils.json import dumps
 
+from console import folders
+
+_TIMEOUT_SECONDS = 5
+
+
+def broker_options() -> dict[str, Any]:
+    return _redis(settings.BROKER_URL) if settings.BROKER_URL else _files()
+
+
+def _redis(url: str) -> dict[str, Any]:
+    options: dict[str, Any] = {
+        "broker_url": url,
+        "broker_transport_options": {
+            "socket_timeout": _TIMEOUT_SECONDS,
+            "socket_connect_timeout": _TIMEOUT_SECONDS,
+            "socket_keepalive": True,
+            "health_check_interval": _TIMEOUT_SECONDS,
+        },
+    }
+    if url.startswith("rediss:") and "ssl_" not in url:
+        # Left to itself, Kombu accepts any certificate.
+        options["broker_use_ssl"] = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
+    return options
+
+
+def _files() -> dict[str, Any]:
+    queue = folders.scratch(settings.DATA_DIR) / "broker"
+    queue.mkdir(parents=True, exist_ok=True)
+    return {
+        "broker_url": "filesystem://localhost",
+        "broker_transport": "console.server.broker:Transport",
+        "broker_transport_options": {
+            "data_folder_in": str(queue),
+            "data_folder_out": str(queue),
+            "control_folder": str(queue / "control"),
+            "polling_interval": 0.1,
+        },
+    }
+
 
 class Channel(filesystem.Channel):
+    """Kombu writes a message in place, so a worker that polls just then reads half and dies."""
+
     def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:  # type: ignore[override]
         draft = Path(self.data_folder_out) / f"{time.time_ns()}_{uuid.uuid4()}.draft"
         draft.write_text(dumps(payload))

@@ -1,6 +1,7 @@
 """The Celery app and its schedule.
 
 Messages only say "look now": work to do is rows in the database, so losing one costs seconds.
+Only beat sends any, so no request ever waits for the broker.
 """
 
 import os
@@ -8,7 +9,7 @@ from typing import Any
 
 from celery import Celery, signals
 
-from console import folders
+from console.server.broker import broker_options
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
 
@@ -30,19 +31,14 @@ SECONDS_BETWEEN_RUNS = {
     "trust.tasks.checkpoint": 60,
 }
 
-_queue = folders.scratch(folders.data_dir()) / "broker"
-_queue.mkdir(parents=True, exist_ok=True)
 
 app = Celery("sandwatch")
 app.conf.update(
-    broker_url="filesystem://localhost",
-    broker_transport="console.server.broker:Transport",
-    broker_transport_options={
-        "data_folder_in": str(_queue),
-        "data_folder_out": str(_queue),
-        "control_folder": str(_queue / "control"),
-        "polling_interval": 0.1,
-    },
+    **broker_options(),
+    # However long the broker is away, the worker and beat wait for it.
+    broker_connection_max_retries=None,
+    broker_connection_retry_on_startup=True,
+    task_default_queue="sandwatch",
     # Kept in memory: a schedule file can be left corrupt by a kill, and then stops every start.
     beat_scheduler="celery.beat:Scheduler",
     beat_schedule={

@@ -28,6 +28,7 @@ def serve_web(listener: socket.socket) -> None:
         # URLs hold sign-in links and search terms.
         access_log=False,
         server_header=False,
+        forwarded_allow_ips=settings.TRUSTED_PROXIES,
         # Longer than senders keep an idle connection, so that we never close one as they reuse it.
         timeout_keep_alive=120,
         timeout_graceful_shutdown=3,
@@ -42,17 +43,18 @@ def _web() -> None:
     serve_web(socket.socket(fileno=int(os.environ[LISTENER_FD])))
 
 
-def _worker() -> None:
+def run_worker() -> None:
     from console.server.celery import app
 
     # Its warning about root names an option that `sandwatch up` does not have.
     warnings.filterwarnings("ignore", module="celery.platforms")
     # Threads, so that a slow webhook holds up no detector.
     options = ["--pool=threads", f"--concurrency={WORKER_THREADS}"]
-    app.start(["--quiet", "worker", *options, "--without-gossip", "--without-mingle"])
+    unused = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+    app.start(["--quiet", "worker", *options, *unused])
 
 
-def _beat() -> None:
+def run_beat() -> None:
     from console.server.celery import app
 
     app.start(["--quiet", "beat"])
@@ -66,8 +68,8 @@ def _demo() -> None:
 
 ROLES: dict[str, Callable[[], None]] = {
     "web": _web,
-    "worker": _worker,
-    "beat": _beat,
+    "worker": run_worker,
+    "beat": run_beat,
     "demo": _demo,
 }
 

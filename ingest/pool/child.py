@@ -13,7 +13,7 @@ from django.conf import settings
 from ingest.pool import frames, worker
 
 # The settings that a child works with, by the start of their names.
-_INHERITED = ("DATA_DIR", "EVENT_STORE_", "LOGGING", "REDACT")
+_INHERITED = ("DATA_DIR", "EVENT_STORE_", "KEYS_DIR", "LOGGING", "REDACT")
 _EXIT_SECONDS = 1
 
 # What talking to a child raises when it has died or hung.

@@ -1,0 +1,1 @@
+"""What lets several machines be one install."""
