@@ -5,27 +5,39 @@ The kernel frees the lock of a process that dies, so the next one finds what it 
 
 import fcntl
 import itertools
+import logging
 import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from sandwatch.client import files
+
+# Of the ledger and the segments. It rises when an earlier client would misread them.
+FORMAT = 1
 
 # The ledger holds a count and an instance, and is written in place: that needs no free space.
 _COUNT_BYTES = 20
 _INSTANCE_BYTES = 64
 
+logger = logging.getLogger("sandwatch.client")
+
+
+class LaterFormat(OSError):
+    pass
+
 
 class Slot:
     def __init__(self, path: Path) -> None:
-        """Raises BlockingIOError if another process has it."""
+        """Raises BlockingIOError if another process has it, and LaterFormat if it is not ours."""
         self.path = path
         files.make_folder(path)
         self._ledger = files.private(str(path / "ledger"), os.O_RDWR | os.O_CREAT)
         try:
             fcntl.flock(self._ledger, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            _check_format(path)
             content = os.pread(self._ledger, _COUNT_BYTES + _INSTANCE_BYTES, 0)
         except OSError:
             os.close(self._ledger)
@@ -75,7 +87,7 @@ def claim_slot(folder: Path) -> Slot:
     files.make_folder(folder)
     numbers = itertools.count()
     while True:
-        with suppress(BlockingIOError):
+        with suppress(BlockingIOError, LaterFormat):
             return Slot(folder / "spool" / str(next(numbers)))
 
 
@@ -91,3 +103,24 @@ def abandoned_slots(folder: Path) -> Iterator[Slot]:
         except OSError:
             continue
         yield slot
+
+
+def _check_format(slot: Path) -> None:
+    try:
+        found = (slot / "format").read_bytes().strip()
+    except FileNotFoundError:
+        with suppress(OSError):  # On a full disk, the slot is still of use.
+            files.replace(slot / "format", b"%d\n" % FORMAT)
+        return
+    if found.isdigit() and int(found) > FORMAT:
+        _warn_once(slot, int(found))
+        raise LaterFormat
+
+
+@cache
+def _warn_once(slot: Path, found: int) -> None:
+    logger.warning(
+        "The spool %s was written by a newer Sandwatch client (format %d; this one knows %d). "
+        "Its events are left there until that client runs again",
+        *(slot, found, FORMAT),
+    )

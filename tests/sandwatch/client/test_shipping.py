@@ -202,3 +202,16 @@ def test_forked_children_obey_toggles_and_lose_no_events(console, received):
 def test_importing_the_client_loads_no_server_library():
     check = "import sys, sandwatch.client; sys.exit(len({'django', 'aiohttp'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+def test_the_spool_of_a_newer_client_is_left_alone(console, received, tmp_path, caplog):
+    slot = tmp_path / "folder" / "spool" / "0"
+    slot.mkdir(parents=True)
+    (slot / "format").write_text("2\n")
+    (slot / "000000000001.ndjson").write_text("what only a later client can read\n")
+    client = console.client(folder=tmp_path / "folder")
+    client.check("shell")
+    assert client.flush(30)
+    assert [event.tool for event in received()] == ["shell"]
+    assert (slot / "000000000001.ndjson").exists()
+    assert caplog.text.count("written by a newer Sandwatch client (format 2") == 1
