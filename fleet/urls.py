@@ -3,6 +3,7 @@ from rest_framework.routers import SimpleRouter
 from fleet.bundles.api import BundleViewSet
 from fleet.deploys.api import DeployViewSet
 from fleet.grants.api import GrantViewSet
+from fleet.opa.api import OpaViewSet
 from fleet.reviews.api import ExceptionViewSet
 from fleet.runners.api import RunnerViewSet
 from fleet.states.api import FleetViewSet
@@ -14,6 +15,7 @@ router.register("deploys", DeployViewSet, basename="api-deploy")
 router.register("exceptions", ExceptionViewSet, basename="api-exception")
 router.register("fleets", FleetViewSet, basename="api-fleet")
 router.register("grants", GrantViewSet, basename="api-grant")
+router.register("opa", OpaViewSet, basename="api-opa")
 router.register("runners", RunnerViewSet, basename="api-runner")
 router.register("toggles", ToggleViewSet, basename="api-toggle")
 

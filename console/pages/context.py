@@ -8,6 +8,7 @@ from django.utils.functional import SimpleLazyObject
 
 from console.pages.access import actor_of, is_refresh
 from console.pages.navigation import navigation
+from fleet.opa.queries import held_runners
 from trust.actors import Actor, Right
 
 
@@ -18,6 +19,7 @@ def every_page(request: HttpRequest) -> dict[str, Any]:
         "navigation": SimpleLazyObject(
             lambda: navigation(actor_of(request), request.path, request.GET)
         ),
+        "held_opa_runners": SimpleLazyObject(lambda: held_runners(actor_of(request))),
         "is_refresh": is_refresh(request),
         "public_url": settings.PUBLIC_URL,
     }

@@ -12,6 +12,7 @@ from fleet.delivery.grouping import Grouped
 from fleet.delivery.pushing import Target, claim_targets, push
 from fleet.delivery.stopping import on_stop_signal
 from fleet.delivery.watcher import Watcher
+from fleet.opa.queries import are_held
 from fleet.opa.statuses import StatusReport, record_statuses
 from fleet.runners.reports import Report, record_reports
 from fleet.runners.tokens import runner_tokens
@@ -36,8 +37,9 @@ class ControlPlane:
         self.tokens: Grouped[str, Token] = Grouped(self._reads, runner_tokens)
         self.reports: Grouped[Report, int] = Grouped(self._writes, record_reports)
         self.opa_statuses: Grouped[StatusReport, None] = Grouped(self._writes, record_statuses)
+        self.opa_held: Grouped[None, bool] = Grouped(self._reads, are_held)
         self.watcher = Watcher(self._reads, lambda fleet: self._start(self._push_all(fleet)))
-        for work in (self.tokens, self.reports, self.opa_statuses, self.watcher):
+        for work in (self.tokens, self.reports, self.opa_statuses, self.opa_held, self.watcher):
             self._start(work.run())
 
     async def close(self) -> None:

@@ -92,6 +92,20 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="OpaHold",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("since", models.DateTimeField(default=django.utils.timezone.now)),
+                ("reason", models.TextField()),
+                ("revision", models.BigIntegerField(default=0)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Deploy",
             fields=[
                 (

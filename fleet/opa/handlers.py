@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 from functools import lru_cache
 
 import msgspec
@@ -11,6 +12,7 @@ from fleet.delivery.handlers import next_state, runner_token
 from fleet.delivery.service import control_plane
 from fleet.opa.bundles import POLICY_DIGEST, build_bundle
 from fleet.opa.configuration import opa_configuration
+from fleet.opa.queries import HELD
 from fleet.opa.statuses import Status, StatusReport
 from fleet.states.issuing import ensure_fleet
 from sandwatch.control.messages import MAX_WAIT_SECONDS
@@ -48,7 +50,14 @@ async def bundle(request: Request) -> Response:
         seconds = int(wait[1]) if wait else 0
     else:
         await control_plane().enrolments.run(transaction.atomic(ensure_fleet), token.fleet)
+    deadline = time.monotonic() + min(seconds, MAX_WAIT_SECONDS)
     signed = await next_state(request, token.fleet, held, seconds)
+    while signed is not None and await control_plane().opa_held.submit(None):
+        if not held:
+            raise Unavailable(HELD)
+        # The release issues a state, which ends this wait.
+        withheld = _state_in(signed).revision
+        signed = await next_state(request, token.fleet, withheld, deadline - time.monotonic())
     if signed is None:
         if not held:
             raise Unavailable("The fleet's state cannot be read; try again.")

@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
+from django.utils import timezone
 from msgspec import Struct
 
 from fleet.opa.bundles import NAME
 from fleet.opa.document import OPA_KINDS, OPA_PARTS, USUAL_PARTS
+from fleet.opa.models import OpaHold
+from fleet.opa.queries import HELD
 from fleet.runners.enrolment import take_lease
 from fleet.runners.models import Lease
 from fleet.runners.reports import Report, record_reports
@@ -16,6 +20,9 @@ from fleet.states.models import Fleet, KnownState
 from sandwatch.control.messages import Confirmation, Enrolment, Poll, Word
 from trust.errors import Refused
 from trust.tokens.models import Token
+
+# An OPA's word for its revision is unsigned, so one further ahead than this is not believed.
+_CLOCK_ERROR = timedelta(days=1)
 
 
 class Labels(Struct, frozen=True):
@@ -86,13 +93,23 @@ def record_statuses(reports: Sequence[StatusReport]) -> list[Refused | None]:
         fleet__in=fleets, revision__in={report.status.revision for report in reports}, adopted=False
     )
     states = {(state.fleet_id, state.revision): state for state in known}
-    messages = []
+    messages, on_hold = [], _note_on_hold([report.status.revision for report, _ in enrolled])
     for report, lease in enrolled:
         fleet = fleets[report.token.fleet]
         held = states.get((fleet.name, report.status.revision))
-        messages += _translate(report.status, lease, held, fleet)
+        messages += _translate(report.status, lease, held, fleet, on_hold)
     record_reports(messages)
     return results
+
+
+def _note_on_hold(revisions: Sequence[int]) -> bool:
+    """Return whether OPA runners are held."""
+    hold = OpaHold.objects.first()
+    limit = (timezone.now() + _CLOCK_ERROR).timestamp() * 1000
+    highest = max((revision for revision in revisions if revision < limit), default=0)
+    if hold and hold.revision < highest:
+        OpaHold.objects.filter(revision__lt=highest).update(revision=highest)
+    return hold is not None
 
 
 @transaction.atomic
@@ -112,11 +129,13 @@ def _claimed(label: str, possible: Sequence[str]) -> list[str]:
     return [name for name in possible if name in names]
 
 
-def _translate(status: Status, lease: Lease, held: KnownState | None, fleet: Fleet) -> list[Report]:
-    revision, failure = held.revision if held else 0, status.ours.failure
+def _translate(
+    status: Status, lease: Lease, held: KnownState | None, fleet: Fleet, on_hold: bool
+) -> list[Report]:
+    revision, failure = held.revision if held else 0, HELD if on_hold else status.ours.failure
     if status.ours.active_revision and not held:
         failure = failure or (
-            "OPA holds a bundle of which this console has no record, as after a restore. "
+            "OPA holds a bundle of which this console has no record. "
             "The fleet's next change replaces it, so set again any toggles that were lost."
         )
     if revision < lease.confirmed_revision:

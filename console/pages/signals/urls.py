@@ -4,6 +4,7 @@ from console.pages.signals import (
     denies,
     egress,
     events,
+    opa_hold,
     runners,
     secrets,
     secrets_credential,
@@ -24,5 +25,6 @@ urlpatterns = [
     path("secrets/<fingerprint>/state", secrets.set_state, name="secret-state"),
     path("fleet", runners.fleet, name="fleet"),
     path("fleet/enrol", runners.enrol, name="runner-enrol"),
+    path("fleet/opa-hold", opa_hold.opa_hold, name="opa-hold"),
     path("fleet/retire", runners.retire, name="runner-retire"),
 ]

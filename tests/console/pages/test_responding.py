@@ -134,15 +134,15 @@ def test_an_unknown_action_or_one_without_its_details_still_reads(signed_in, act
 @pytest.mark.parametrize(
     ("path", "queries"),
     [
-        ("/", 28),
+        ("/", 29),
         ("/alerts", 6),
         ("/audit", 5),
         ("/denies", 12),
         ("/egress", 14),
         ("/events", 7),
-        ("/fleet", 9),
+        ("/fleet", 10),
         ("/people", 5),
-        ("/toggles", 14),
+        ("/toggles", 15),
         ("/tokens", 5),
         ("/tools", 12),
     ],
