@@ -1,7 +1,10 @@
 from typing import Any
 
 from django.apps import AppConfig
+from django.core import checks
 from django.db.models.signals import post_migrate
+
+from console.server.safety import deploy_check
 
 
 class ConsoleConfig(AppConfig):
@@ -9,6 +12,7 @@ class ConsoleConfig(AppConfig):
 
     def ready(self) -> None:
         post_migrate.connect(_migrate_event_store)
+        checks.register(deploy_check, checks.Tags.security, deploy=True)
 
 
 def _migrate_event_store(app_config: AppConfig, **_: Any) -> None:

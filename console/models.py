@@ -1,5 +1,5 @@
 """Where Django finds this package's models."""
 
-from console.nodes.models import KnownKey
+from console.nodes.models import KnownKey, Node
 
-__all__ = ["KnownKey"]
+__all__ = ["KnownKey", "Node"]

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 import environ
 
-from console import environment, folders
+from console import databases, environment, folders
 from trust.keyfiles import read_key
 
 env = environ.Env()
@@ -40,21 +40,13 @@ TRUSTED_PROXIES = environment.read("TRUSTED_PROXIES", environment.addresses, "12
 # Storage
 
 DATABASE_URL = environment.read("DATABASE_URL", environment.postgres_url, "")
-if DATABASE_URL:
-    DATABASES = {"default": env.db_url_config(DATABASE_URL) | {"CONN_HEALTH_CHECKS": True}}
-else:
-    DATABASES = {
-        "default": {
-            "ENGINE": "django.db.backends.sqlite3",
-            "NAME": DATA_DIR / "control.sqlite3",
-            "OPTIONS": {
-                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
-                # Writers queue at the start of a transaction, where waiting is safe.
-                "transaction_mode": "IMMEDIATE",
-                "timeout": 15,
-            },
-        }
-    }
+DATABASES = {
+    "default": (
+        databases.postgres(DATABASE_URL, environment.read("DATABASE_POOL", environment.count, "20"))
+        if DATABASE_URL
+        else databases.sqlite(DATA_DIR / "control.sqlite3")
+    )
+}
 EVENT_STORE_URL = DATABASE_URL or f"sqlite:///{DATA_DIR / 'events.sqlite3'}"
 BROKER_URL = environment.read("BROKER_URL", environment.redis_url, "")
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
@@ -155,7 +147,13 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 # Cookies ignore ports, and a demo often runs beside a real console.
 SESSION_COOKIE_NAME = "sandwatch_demo_session" if DEMO else "sandwatch_session"
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _public.scheme == "https"
+SECURE_SSL_HOST = _public.netloc
+# Browsers would hold every other program on `localhost` to it too.
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if SECURE_SSL_REDIRECT and _public_host != "localhost" else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+# Whether browsers ship with a domain on their HSTS list is for the domain's owner to decide.
+SILENCED_SYSTEM_CHECKS = ["security.W021"]
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": ["'self'"],

@@ -12,10 +12,3 @@ CONFIRMATION_DELAY = Histogram(
 WAITING_POLLS = Gauge(
     "sandwatch_waiting_polls", "Long polls that are open.", multiprocess_mode="livesum"
 )
-RUNNERS = Gauge("sandwatch_runners", "Known runners.", ["status"], multiprocess_mode="mostrecent")
-RUNNERS_BEHIND = Gauge(
-    "sandwatch_runners_behind",
-    "Live and silent runners that have not confirmed their fleet's state.",
-    multiprocess_mode="mostrecent",
-)
-TOGGLES = Gauge("sandwatch_toggles_in_force", "Toggles in force.", multiprocess_mode="mostrecent")

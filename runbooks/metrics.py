@@ -8,3 +8,6 @@ LAST_DETECTION = Gauge(
 DELIVERIES = Counter(
     "sandwatch_notification_attempts", "Attempts to deliver a notification.", ["outcome"]
 )
+# From zero, so that Prometheus sees the first of each as a rise.
+for _outcome in ("delivered", "retrying", "abandoned"):
+    DELIVERIES.labels(_outcome)

@@ -6,8 +6,14 @@ from typing import Annotated
 
 import typer
 
-from console.commands.install import one_line_errors, opened_install
+from console.commands.install import (
+    one_line_errors,
+    opened_install,
+    set_up_django,
+    writable_data_dir,
+)
 from console.server import startup
+from console.server.safety import broker_dangers, listening_dangers, refuse_if_unsafe
 
 web_app, worker_app, beat_app, migrate_app = (typer.Typer(add_completion=False) for _ in range(4))
 
@@ -24,7 +30,7 @@ def web(
         listener = startup.listen(host, port)
     url = startup.own_url(listener)
     os.environ.setdefault("SANDWATCH_PUBLIC_URL", url)
-    _join()
+    _join("web", host)
     print(f"Sandwatch is listening at {url}", flush=True)
     serve_web(listener)
 
@@ -34,7 +40,7 @@ def worker() -> None:
     """Run detectors, notifications, exports and upkeep. Run any number."""
     from console.server.child import run_worker
 
-    _join()
+    _join("worker")
     print("The worker is running.", flush=True)
     run_worker()
 
@@ -44,7 +50,7 @@ def beat() -> None:
     """Tell the workers when to look for work. Run one, or two for safety."""
     from console.server.child import run_beat
 
-    _join()
+    _join("beat")
     print("The scheduler is running.", flush=True)
     run_beat()
 
@@ -56,8 +62,16 @@ def migrate() -> None:
         print("The databases are up to date.", file=sys.stderr)
 
 
-def _join() -> None:
+def _join(role: str, host: str = "") -> None:
+    with one_line_errors():
+        writable_data_dir()
+        set_up_django()
+        # Before anything is migrated or sent.
+        refuse_if_unsafe(*(listening_dangers(host) if role == "web" else broker_dangers()))
     with opened_install():
         from django.db import connection
 
+        from console.nodes.reporting import keep_reporting
+
         connection.close()
+        keep_reporting(role)

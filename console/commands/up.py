@@ -10,8 +10,15 @@ from typing import Annotated
 import typer
 
 from console import folders
-from console.commands.install import fail, one_line_errors, opened_install, writable_data_dir
+from console.commands.install import (
+    fail,
+    one_line_errors,
+    opened_install,
+    set_up_django,
+    writable_data_dir,
+)
 from console.server import startup
+from console.server.safety import listening_dangers, refuse_if_unsafe
 from console.server.supervisor import Child, stop
 
 app = typer.Typer(add_completion=False)
@@ -51,6 +58,10 @@ def up(
     os.environ.setdefault("SANDWATCH_PUBLIC_URL", url)
     os.environ[LISTENER_FD] = str(listener.fileno())
     os.environ["SANDWATCH_OWN_URL"] = url
+    if os.environ.get("SANDWATCH_DATABASE_URL"):
+        with one_line_errors():
+            set_up_django()
+            refuse_if_unsafe(*listening_dangers(host))
     with opened_install():
         greeting = _greeting(demo=demo, first_run=not folders.has_served(folder))
 

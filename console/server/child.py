@@ -7,6 +7,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable
+from typing import Any
 
 import django
 from django.conf import settings
@@ -17,6 +18,7 @@ WORKER_THREADS = 6
 
 def serve_web(listener: socket.socket) -> None:
     import uvicorn
+    from django.core.signals import request_started
 
     from trust.redaction import server_redactor
 
@@ -36,6 +38,7 @@ def serve_web(listener: socket.socket) -> None:
     # Loaded now, so that the first request, which may be a responder's click, does not pay for it.
     importlib.import_module(settings.ROOT_URLCONF)
     server_redactor()
+    _use_pool(request_started)
     uvicorn.Server(config).run([listener])
 
 
@@ -44,8 +47,11 @@ def _web() -> None:
 
 
 def run_worker() -> None:
+    from celery.signals import task_prerun
+
     from console.server.celery import app
 
+    _use_pool(task_prerun)
     # Its warning about root names an option that `sandwatch up` does not have.
     warnings.filterwarnings("ignore", module="celery.platforms")
     # Threads, so that a slow webhook holds up no detector.
@@ -58,6 +64,13 @@ def run_beat() -> None:
     from console.server.celery import app
 
     app.start(["--quiet", "beat"])
+
+
+def _use_pool(start_of_work: Any) -> None:
+    if settings.DATABASE_URL:
+        from console.server.postgres.base import borrow_from_pool
+
+        start_of_work.connect(borrow_from_pool)
 
 
 def _demo() -> None:

@@ -4,10 +4,12 @@ import os
 from collections.abc import Iterator
 
 from django.db.models import Count
-from prometheus_client import REGISTRY, CollectorRegistry, Metric, generate_latest, multiprocess
+from prometheus_client import CollectorRegistry, Metric, generate_latest, multiprocess
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from console.nodes.metrics import NodeCollector
+from fleet.gauges import FleetCollector
 from runbooks.alerts.models import Alert
 from runbooks.alerts.queries import UNRESOLVED, list_alerts
 from runbooks.notifications.models import Notification
@@ -42,6 +44,7 @@ def render_metrics() -> bytes:
     if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
         multiprocess.MultiProcessCollector(registry)
     else:
-        registry.register(REGISTRY)
+        registry.register(NodeCollector())
     registry.register(_StateCollector())
+    registry.register(FleetCollector())
     return generate_latest(registry)

@@ -1,25 +1,21 @@
 """Asking for packs, fetching them and letting them expire. Each is on record."""
 
-from collections.abc import AsyncIterator, Sequence
-from contextlib import suppress
-from datetime import UTC, datetime, timedelta
-from typing import BinaryIO
+from collections.abc import Sequence
+from datetime import datetime
 
-from asgiref.sync import sync_to_async
 from django.db import transaction
 from django.http import StreamingHttpResponse
 from django.utils import timezone
 
+from evidence.packs import keeping
 from evidence.packs.drafts import draft_pack
-from evidence.packs.models import LIFETIME, Pack, packs_folder
+from evidence.packs.models import Pack
 from evidence.packs.queries import get_pack
 from trust.actors import SYSTEM, Actor
 from trust.audit.log import record
 from trust.errors import Busy, Conflict
 
 MAX_UNFINISHED = 5
-
-_CHUNK_BYTES = 1 << 20
 
 
 def request_pack(
@@ -57,17 +53,14 @@ def download_pack(actor: Actor, pack_id: int) -> StreamingHttpResponse:
         raise Conflict(f"Pack {pack.pk} has expired; export it again.")
     if pack.status != Pack.Status.READY:
         raise Conflict(f"Pack {pack.pk} cannot be downloaded: it is {pack.status}.")
-    try:
-        file = pack.file.open("rb")
-    except FileNotFoundError:
-        raise Conflict(f"The file of pack {pack.pk} is gone; export it again.") from None
+    chunks = keeping.contents(pack)
     with transaction.atomic():
         audit(actor, "downloaded", pack, sha256=pack.sha256)
     headers = {
         "Content-Disposition": f'attachment; filename="{pack.filename}"',
         "Content-Length": str(pack.size),
     }
-    return StreamingHttpResponse(_chunks(file), content_type="application/zip", headers=headers)
+    return StreamingHttpResponse(chunks, content_type="application/zip", headers=headers)
 
 
 def expire_packs() -> None:
@@ -77,12 +70,7 @@ def expire_packs() -> None:
         with transaction.atomic():
             if Pack.objects.filter(pk=pack.pk, status=pack.status).update(status="expired"):
                 audit(SYSTEM, "expired", pack)
-    # What a killed worker left half written, or a restored database does not know of.
-    for path in packs_folder().glob("*"):
-        life = LIFETIME + timedelta(days=1) if path.suffix == ".zip" else timedelta(days=1)
-        with suppress(FileNotFoundError):
-            if datetime.fromtimestamp(path.stat().st_mtime, UTC) < now - life:
-                path.unlink()
+    keeping.clear_out()
 
 
 def audit(actor: Actor, verb: str, pack: Pack, **details: object) -> None:
@@ -92,10 +80,3 @@ def audit(actor: Actor, verb: str, pack: Pack, **details: object) -> None:
 def _unfinished(actor: Actor) -> int:
     unfinished = (Pack.Status.WAITING, Pack.Status.RUNNING)
     return Pack.objects.filter(requested_by=actor.label, status__in=unfinished).count()
-
-
-async def _chunks(file: BinaryIO) -> AsyncIterator[bytes]:
-    """Django would gather a plain iterator in memory before sending any of it."""
-    with file:
-        while chunk := await sync_to_async(file.read, thread_sensitive=False)(_CHUNK_BYTES):
-            yield chunk

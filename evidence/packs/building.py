@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from evidence.packs.actions import audit
 from evidence.packs.assembling import Report, assemble
+from evidence.packs.keeping import keep
 from evidence.packs.models import LIFETIME, Pack, packs_folder
 from trust.actors import SYSTEM
 from trust.errors import Conflict, Refused, Unavailable
@@ -81,7 +82,11 @@ def _build(pack: Pack, path: Path, status: str, tell: Report) -> None:
         gaps = assemble(pack, draft, report)
         with draft.open("rb") as written:
             sha256 = hashlib.file_digest(written, "sha256").hexdigest()
-        size = draft.replace(path).stat().st_size
+        size = draft.stat().st_size
+        if status == Pack.Status.READY:
+            keep(pack, draft, lambda: report("Storing", 1))
+        else:
+            draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
     now = timezone.now()

@@ -74,3 +74,21 @@ class Pack(models.Model):
     @property
     def is_unfinished(self) -> bool:
         return self.status in (self.Status.WAITING, self.Status.RUNNING)
+
+
+class PackPart(models.Model):
+    """A piece of a finished pack, where nodes share a database and no disk."""
+
+    pack = models.ForeignKey(Pack, models.CASCADE, related_name="parts")
+    # A builder that was taken for dead may still be writing parts of its own.
+    attempt = models.PositiveIntegerField()
+    number = models.PositiveIntegerField()
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["pack", "attempt", "number"], name="one_pack_part")
+        ]
+
+    def __str__(self) -> str:
+        return f"Part {self.number} of pack {self.pack_id}"

@@ -8,9 +8,9 @@ from asgiref.sync import async_to_sync
 from django.utils import timezone
 
 from evidence import tasks
-from evidence.packs import building, proofs
-from evidence.packs.actions import request_pack
-from evidence.packs.models import Pack, packs_folder
+from evidence.packs import building, keeping, proofs
+from evidence.packs.actions import download_pack, request_pack
+from evidence.packs.models import Pack, PackPart, packs_folder
 from evidence.retention.expiring import expire
 from sandwatch.evidence.verify import verify_pack
 from tests.support.events import stored_event
@@ -27,6 +27,15 @@ def _no_earlier_packs():
 @async_to_sync
 async def body_of(response):
     return b"".join([chunk async for chunk in response.streaming_content])
+
+
+def downloaded(pack, folder):
+    (path := folder / "pack.zip").write_bytes(body_of(download_pack(SYSTEM, pack.pk)))
+    return path
+
+
+def stored():
+    return [*packs_folder().glob("*"), *PackPart.objects.all()]
 
 
 def test_an_auditor_asks_waits_and_downloads_until_it_expires(history, api, tmp_path, time_machine):
@@ -50,7 +59,7 @@ def test_an_auditor_asks_waits_and_downloads_until_it_expires(history, api, tmp_
     time_machine.move_to(timezone.now() + timedelta(days=7))
     assert "has expired" in auditor.get(f"{url}/download").content.decode()
     tasks.expire_data()
-    assert list(packs_folder().iterdir()) == []
+    assert stored() == []
     entries = AuditEntry.objects.filter(action__startswith="pack.").order_by("id")
     assert [(entry.actor, entry.action[5:]) for entry in entries] == [
         ("auditor", "requested"),
@@ -76,14 +85,14 @@ def test_bad_requests_say_why(api, store):
         assert (reply.status_code, cause in json.dumps(reply.json())) == (status, True)
 
 
-def test_a_killed_export_is_taken_up_again(db, store, time_machine):
+def test_a_killed_export_is_taken_up_again(db, store, tmp_path, time_machine):
     pack = request_pack(SYSTEM, **today())
     Pack.objects.update(status="running", attempts=1)
     tasks.build_packs()
-    assert not pack.file.exists()
+    assert stored() == []
     time_machine.move_to(timezone.now() + building.ABANDONED_AFTER)
     tasks.build_packs()
-    assert verify_pack(pack.file).as_exported
+    assert verify_pack(downloaded(pack, tmp_path)).as_exported
 
 
 def test_a_failed_export_says_why_and_leaves_no_file(db, store, monkeypatch):
@@ -94,10 +103,12 @@ def test_a_failed_export_says_why_and_leaves_no_file(db, store, monkeypatch):
     request_pack(SYSTEM, **today())
     tasks.build_packs()
     assert Pack.objects.get().error == "The file could not be written: No space left on device."
-    assert list(packs_folder().iterdir()) == []
+    assert stored() == []
 
 
-def test_an_export_that_expiry_overtakes_starts_again(db, store, monkeypatch, time_machine):
+def test_an_export_that_expiry_overtakes_starts_again(
+    db, store, tmp_path, monkeypatch, time_machine
+):
     period = today()
     seal(store, stored_event())
     time_machine.move_to(timezone.now() + timedelta(days=100))
@@ -107,4 +118,16 @@ def test_an_export_that_expiry_overtakes_starts_again(db, store, monkeypatch, ti
     tasks.build_packs()
     assert Pack.objects.get().status == "waiting"
     tasks.build_packs()
-    assert verify_pack(pack.file).manifest.gaps["expired"] == 1
+    assert verify_pack(downloaded(pack, tmp_path)).manifest.gaps["expired"] == 1
+
+
+def test_a_download_holds_nothing_of_an_earlier_attempt(db, store, tmp_path, monkeypatch):
+    monkeypatch.setattr(keeping, "PART_BYTES", 4096)
+    pack = request_pack(SYSTEM, **today())
+    Pack.objects.update(attempts=1)
+    stray = pack.parts.create(attempt=1, number=0, data=b"half written")
+    tasks.build_packs()
+    assert verify_pack(downloaded(pack, tmp_path)).as_exported
+    tasks.expire_data()
+    assert stray not in stored()
+    assert verify_pack(downloaded(pack, tmp_path)).as_exported

@@ -1,0 +1,1 @@
+"""Django's PostgreSQL backend, with a pool for requests and tasks."""
