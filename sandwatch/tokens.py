@@ -4,19 +4,27 @@ import re
 import secrets
 import string
 
-_PREFIXES = {"user": "swu", "runner": "swr", "shipper": "sws", "link": "swl"}
+_PREFIXES = {"user": "swu", "runner": "swr", "shipper": "sws", "enrolment": "swe", "link": "swl"}
 _ALPHABET = string.ascii_letters + string.digits
-_RUNNER_TOKEN = re.compile(r"swr_[A-Za-z0-9]{40}_([0-9a-f]{64})")
+_PINNING_TOKEN = re.compile(r"sw[re]_[A-Za-z0-9]{40}_([0-9a-f]{64})")
 
 
 def new_secret(kind: str, root_hash: str = "") -> str:
-    """A runner's token ends in the hash of the root key, which pins whose states it obeys."""
-    secret = f"{_PREFIXES[kind]}_{''.join(secrets.choice(_ALPHABET) for _ in range(40))}"
-    return f"{secret}_{root_hash}" if kind == "runner" else secret
+    return spelled(kind, "".join(secrets.choice(_ALPHABET) for _ in range(40)), root_hash)
+
+
+def spelled(kind: str, characters: str, root_hash: str) -> str:
+    """What a runner holds ends in the hash of the root key, which pins whose states it obeys."""
+    secret = f"{_PREFIXES[kind]}_{characters}"
+    return f"{secret}_{root_hash}" if kind in ("runner", "enrolment") else secret
+
+
+def is_enrolment_token(token: str) -> bool:
+    return token.startswith(f"{_PREFIXES['enrolment']}_")
 
 
 def pinned_root_hash(token: str) -> str:
-    match = _RUNNER_TOKEN.fullmatch(token)
+    match = _PINNING_TOKEN.fullmatch(token)
     if not match:
         raise ValueError(
             "this is not a runner token; make one with `sandwatch token create --runner NAME`"

@@ -1,6 +1,7 @@
 """Who is acting, and what their roles allow."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from enum import Enum, StrEnum
 from typing import Literal
 
@@ -30,6 +31,7 @@ class Right(Enum):
     ADMINISTER = "manage people, tokens and channels"
     SEND_EVENTS = "send events"
     TAKE_CONTROL = "take part in the control protocol"
+    REGISTER = "register runners"
 
 
 _ROLE_RIGHTS = {
@@ -43,15 +45,17 @@ _ROLE_RIGHTS = {
     },
     Role.APPROVER: {Right.VIEW, Right.READ_AUDIT, Right.APPROVE, Right.REVIEW},
     Role.AUDITOR: {Right.VIEW, Right.READ_AUDIT},
-    Role.ADMIN: set(Right) - {Right.SEND_EVENTS, Right.TAKE_CONTROL},
+    Role.ADMIN: set(Right) - {Right.SEND_EVENTS, Right.TAKE_CONTROL, Right.REGISTER},
 }
 _MACHINE_RIGHTS = {
     "runner": {Right.SEND_EVENTS, Right.TAKE_CONTROL},
     "shipper": {Right.SEND_EVENTS},
+    "enrolment": {Right.REGISTER},
     "system": set(Right),
 }
+_MACHINES = ("runner", "shipper", "enrolment")
 
-ActorKind = Literal["user", "runner", "shipper", "system"]
+ActorKind = Literal["user", "runner", "shipper", "enrolment", "system"]
 
 
 @dataclass(frozen=True)
@@ -60,13 +64,15 @@ class Actor:
     name: str
     scope: Scope = EVERYTHING
     roles: frozenset[Role] = frozenset()
-    # Only runners and shippers belong to a fleet.
+    # Only machines belong to a fleet.
     fleet: str = ""
+    # Of the token through which a person acts; None in a browser.
+    token_id: int | None = field(default=None, compare=False)
 
     @property
     def label(self) -> str:
         """The name in records. Names hold no colon, so a machine cannot pass for a person."""
-        return f"{self.kind}:{self.name}" if self.kind in ("runner", "shipper") else self.name
+        return f"{self.kind}:{self.name}" if self.kind in _MACHINES else self.name
 
     def may(self, right: Right) -> bool:
         if self.kind == "user":
@@ -85,7 +91,12 @@ class Actor:
 SYSTEM = Actor("system", "system")
 
 
+def rights_of(roles: Iterable[str]) -> set[Right]:
+    return {right for role in roles for right in _ROLE_RIGHTS[Role(role)]}
+
+
 def _holders(right: Right) -> str:
     roles = [role for role, rights in _ROLE_RIGHTS.items() if right in rights]
-    kinds = [kind for kind in ("runner", "shipper") if right in _MACHINE_RIGHTS[kind]]
-    return f"the role {' or '.join(roles)}" if roles else f"a {' or '.join(kinds)} token"
+    kinds = [kind for kind in _MACHINES if right in _MACHINE_RIGHTS[kind]]
+    article = "an" if right is Right.REGISTER else "a"
+    return f"the role {' or '.join(roles)}" if roles else f"{article} {' or '.join(kinds)} token"

@@ -1,7 +1,7 @@
 """Where Django finds this package's models."""
 
 from trust.audit.models import AuditEntry, AuditHead, Checkpoint
-from trust.people.models import SignInLink, User
+from trust.people.models import SignInLink, Tries, User
 from trust.tokens.models import Token
 
-__all__ = ["AuditEntry", "AuditHead", "Checkpoint", "SignInLink", "Token", "User"]
+__all__ = ["AuditEntry", "AuditHead", "Checkpoint", "SignInLink", "Token", "Tries", "User"]

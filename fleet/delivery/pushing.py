@@ -38,6 +38,7 @@ def claim_targets(fleet: Fleet) -> list[Target]:
         confirmed_revision__lt=fleet.revision,
         token__revoked_at=None,
     )
+    leases = leases.exclude(token__expires_at__lte=timezone.now())
     rows = leases.values_list("runner__name", "token_id", "instance", "control")
     return [
         Target(runner, token_id, instance, msgspec.json.decode(keys.decrypt(control), type=Control))

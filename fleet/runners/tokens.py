@@ -6,14 +6,16 @@ from trust.actors import Right
 from trust.errors import Refused
 from trust.tokens.models import Token, hash_secret
 from trust.tokens.queries import authenticate
+from trust.tokens.usage import note_use
 
 
 def runner_tokens(authorizations: Sequence[str]) -> list[Token | Refused]:
     """For each `Authorization` header, its runner's token or why it is refused."""
     hashes = [hash_secret(header.strip().partition(" ")[2].strip()) for header in authorizations]
-    valid = Token.objects.filter(kind=Token.Kind.RUNNER, revoked_at=None).in_bulk(
-        hashes, field_name="secret_hash"
-    )
+    found = Token.objects.filter(kind=Token.Kind.RUNNER, secret_hash__in=hashes)
+    valid = {token.secret_hash: token for token in found if token.works}
+    for token in valid.values():
+        note_use(token)
     return [
         valid[digest] if digest in valid and _is_bearer(header) else _refusal(header)
         for header, digest in zip(authorizations, hashes, strict=True)

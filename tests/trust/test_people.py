@@ -3,8 +3,8 @@ import secrets
 import pytest
 
 from trust.actors import SYSTEM
-from trust.errors import Conflict, Forbidden, Invalid
-from trust.people import sign_in
+from trust.errors import Busy, Conflict, Forbidden, Invalid
+from trust.people import sign_in, throttle
 from trust.people.actions import create_user, set_active, set_own_password, set_roles
 
 
@@ -16,12 +16,12 @@ def test_a_link_works_once_and_not_after_a_day(person, time_machine):
     time_machine.move_to("2026-03-02")
     user = person("viewer")
     used, kept = link_secret("viewer"), link_secret("viewer")
-    assert sign_in.sign_in_with_link(used) == user
+    assert sign_in.redeem_link(used) == user
     with pytest.raises(Forbidden):
-        sign_in.sign_in_with_link(used)
+        sign_in.redeem_link(used)
     time_machine.shift(sign_in.LINK_LIFETIME)
     with pytest.raises(Forbidden):
-        sign_in.sign_in_with_link(kept)
+        sign_in.redeem_link(kept)
 
 
 def test_not_even_an_admin_can_make_a_link_and_become_someone_else(person):
@@ -36,11 +36,13 @@ def test_there_is_no_password_until_one_is_set_and_guessing_pauses_it(person, ti
     with pytest.raises(Invalid, match="too short"):
         set_own_password(user.actor, password[:8])
     set_own_password(user.actor, password)
-    for guess in [*[""] * sign_in.PASSWORD_TRIES, password]:
+    for _ in range(throttle.FROM_ONE_PLACE):
         with pytest.raises(Forbidden):
-            sign_in.sign_in_with_password("viewer", guess)
-    time_machine.shift(sign_in.PASSWORD_PAUSE)
-    assert sign_in.sign_in_with_password("viewer", password) == user
+            sign_in.check_password("viewer", "", throttle.Origin())
+    with pytest.raises(Busy):
+        sign_in.check_password("viewer", password, throttle.Origin())
+    time_machine.shift(throttle.WINDOW)
+    assert sign_in.check_password("viewer", password, throttle.Origin()) == user
 
 
 @pytest.mark.parametrize("name", ["", "System", "runner:r-1", "a b", "gh" + "p_" + "a1B2c3" * 6])

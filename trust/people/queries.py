@@ -10,6 +10,11 @@ def get_user(name: str) -> User:
     return user
 
 
+def locked_user(name: str) -> User:
+    """Held until the caller's transaction ends."""
+    return User.objects.select_for_update().get(pk=get_user(name).pk)
+
+
 def is_automation(actor: Actor) -> bool:
     return actor.kind == "user" and User.objects.filter(name=actor.name, automation=True).exists()
 

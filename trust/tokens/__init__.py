@@ -1,1 +1,1 @@
-"""Bearer tokens for people, runners and shippers."""
+"""Bearer tokens for people, runners, shippers and enrolment."""

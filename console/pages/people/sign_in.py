@@ -10,6 +10,7 @@ from console.pages.forms import typed
 from trust.actors import Actor
 from trust.errors import Forbidden
 from trust.people import sign_in
+from trust.people.throttle import Origin
 
 
 @public_page(*READ_AND_WRITE)
@@ -18,7 +19,9 @@ def with_password(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         with attempt.catching(Forbidden):
             password = request.POST.get("password", "")
-            auth.login(request, sign_in.sign_in_with_password(typed(request, "name"), password))
+            user = sign_in.check_password(typed(request, "name"), password, Origin())
+            sign_in.sign_in(user, "password")
+            auth.login(request, user)
     if request.user.is_authenticated and not attempt.error:
         return HttpResponseRedirect(next_path(request))
     return _form(request, attempt)
@@ -30,7 +33,9 @@ def with_link(request: HttpRequest, secret: str) -> HttpResponse:
         return render(request, "pages/people/sign_in_link.html")
     attempt = Attempt()
     with attempt.catching(Forbidden):
-        auth.login(request, sign_in.sign_in_with_link(secret))
+        user = sign_in.redeem_link(secret)
+        sign_in.sign_in(user, "link")
+        auth.login(request, user)
         return HttpResponseRedirect(next_path(request))
     return _form(request, attempt)
 

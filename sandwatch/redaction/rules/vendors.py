@@ -24,7 +24,7 @@ B = "[A-Za-z0-9+/]"
 _JWT = rf"eyJ{U}{{8,}}=*\.{U}{{2,}}=*\.{U}*(?:\.{U}+)*"
 
 VENDORS = {
-    "sandwatch_token": Vendor("Sandwatch token", rf"sw[ursl]_{A}{{40,}}(?:_{H}{{64}})?"),
+    "sandwatch_token": Vendor("Sandwatch token", rf"sw[ursel]_{A}{{40,}}(?:_{H}{{64}})?"),
     "webhook_secret": Vendor(
         "Webhook signing secret", rf"whsec_{B}{{20,}}=*", rf"whsec_{U}{{20,}}=*"
     ),
