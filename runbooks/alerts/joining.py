@@ -3,7 +3,9 @@
 from datetime import timedelta
 
 from runbooks.alerts.models import Alert, FindingRecord
+from runbooks.notifications.models import Channel
 from runbooks.silences.queries import is_silenced
+from trust.people.models import User
 
 # Findings further apart than this are separate incidents, whatever they share.
 NEAR = timedelta(minutes=10)
@@ -21,11 +23,27 @@ def related_alert(new: FindingRecord) -> Alert | None:
         last_seen_at__gte=new.first_seen_at - NEAR,
         first_seen_at__lte=new.last_seen_at + NEAR,
     )
-    for old in near:
-        if _are_related(old, new):
+    for old in near.select_related("alert"):
+        if _are_related(old, new) and _may_share(old.alert, new):
             alerts = Alert.objects.select_for_update().filter(pk=old.alert_id, resolved_at=None)
             return alerts.first()
     return None
+
+
+def _may_share(alert: Alert, new: FindingRecord) -> bool:
+    """An alert that tells of more than one tenant is hidden from each tenant's own people."""
+    if alert.tenant != new.tenant and any(
+        map(_is_watched_apart, {alert.tenant, new.tenant} - {""})
+    ):
+        return False
+    # A finding of no tenant is no bridge between two.
+    return not (new.tenant and alert.findings.exclude(tenant__in=("", new.tenant)).exists())
+
+
+def _is_watched_apart(tenant: str) -> bool:
+    people = User.objects.filter(is_active=True).values_list("tenants", flat=True)
+    channels = Channel.objects.values_list("tenants", flat=True)
+    return any(tenant in (tenants or ()) for tenants in (*people, *channels))
 
 
 def _are_related(old: FindingRecord, new: FindingRecord) -> bool:

@@ -30,36 +30,47 @@ def follow(events: Sequence[StoredEvent], context: Context) -> Iterator[Finding]
 
 
 def _follow(name: str, events: Sequence[StoredEvent], context: Context) -> Iterator[Finding]:
-    groups = grouped(events, lambda event: context.key(name, getattr(event, name)))
-    habits = {key: Habit() for key in groups} | context.memory.load(groups, Habit)
+    """The fleet's habit judges an event, but a tenant's finding counts only that tenant's."""
+    groups = grouped(events, lambda e: context.key(name, getattr(e, name), e.tenant))
+    shared = {key: context.key(name, getattr(group[0], name)) for key, group in groups.items()}
+    keys = {*groups, *shared.values()}
+    habits = {key: Habit() for key in keys} | context.memory.load(keys, Habit)
     for key, group in groups.items():
-        habit = habits[key]
-        if odd := [event for event in group if _note(habit, event, key, context)]:
-            burst, value = len(habit.latest), getattr(odd[0], name)
+        own, fleet = habits[key], habits[shared[key]]
+        is_expected = key in context.surroundings.expected
+        if odd := [event for event in group if _note(own, fleet, event, is_expected, context)]:
+            value, hits = getattr(odd[0], name), max(len(own.latest), len(odd))
             verb = "retrieved" if any(map(got_through, odd)) else "was refused"
+            tenant = {"tenant": odd[0].tenant} if odd[0].tenant else {}
             yield sighting(
                 context,
                 odd,
                 key=key,
-                severity="page" if burst >= context.limits["page_hits"] else "ticket",
+                severity="page" if len(fleet.latest) >= context.limits["page_hits"] else "ticket",
                 title=f"{name.capitalize()} {wording.short(value)} {verb} "
-                f"{wording.counted(max(burst, len(odd)), 'restricted document')}, against "
-                f"{habit.restricted:,} in {wording.counted(habit.retrievals, 'other retrieval')}",
-                series={"type": "retrieval", name: value, "sensitivity": odd[0].sensitivity},
+                f"{wording.counted(hits, 'restricted document')}, against "
+                f"{own.restricted:,} in {wording.counted(own.retrievals, 'other retrieval')}",
+                series={"type": "retrieval", name: value, "sensitivity": odd[0].sensitivity}
+                | tenant,
             )
     context.memory.save(habits, until=context.now + _MEMORY)
 
 
-def _note(habit: Habit, event: StoredEvent, key: str, context: Context) -> bool:
+def _note(
+    own: Habit, fleet: Habit, event: StoredEvent, is_expected: bool, context: Context
+) -> bool:
     """Learn from the event, unless it is odd; say whether it is."""
     limits, time = context.limits, when(event)
-    is_usual = habit.restricted > 0 and habit.restricted >= limits["usual_share"] * habit.retrievals
-    is_unknown = context.is_learning(time) and habit.retrievals < limits["min_history"]
-    if not is_restricted(event) or is_usual or is_unknown or key in context.surroundings.expected:
-        habit.retrievals += 1
-        habit.restricted += is_restricted(event) and got_through(event)
+    is_usual = fleet.restricted > 0 and fleet.restricted >= limits["usual_share"] * fleet.retrievals
+    is_unknown = context.is_learning(time) and fleet.retrievals < limits["min_history"]
+    is_ordinary = not is_restricted(event) or is_usual or is_unknown
+    if is_ordinary or is_expected:
+        # What one tenant's people call expected must not blind the detector for the others.
+        for habit in (own, fleet) if is_ordinary else (own,):
+            habit.retrievals += 1
+            habit.restricted += is_restricted(event) and got_through(event)
         return False
-    if got_through(event):
+    for habit in (own, fleet) if got_through(event) else ():
         recent = [t for t in habit.latest if abs(time.timestamp() - t) < WINDOW.total_seconds()]
         habit.latest = [*recent, time.timestamp()][-1000:]
     return True

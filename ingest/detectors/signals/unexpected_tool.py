@@ -36,6 +36,10 @@ def _follow(name: str, events: Sequence[StoredEvent], context: Context) -> Itera
             calls = [event for event in group if event.type == "tool_call"] or [group[first]]
             value, tools = getattr(calls[0], name), {call.tool or "(unnamed)" for call in calls}
             is_live = name == "endpoint" and any(map(got_through, calls))
+            # An endpoint's history is of all tenants, whose number of events is not for one to know.
+            history = f"{quiet + first:,}"
+            if name == "endpoint" and any(call.tenant for call in calls):
+                history = f"at least {context.limits['endpoint_history']:,.0f}"
             yield sighting(
                 context,
                 calls,
@@ -43,7 +47,7 @@ def _follow(name: str, events: Sequence[StoredEvent], context: Context) -> Itera
                 severity="page" if is_live else "ticket",
                 title=f"{name.capitalize()} {wording.short(value)} called "
                 f"{wording.named('tool', tools)} "
-                f"after {quiet + first:,} events without a tool call",
+                f"after {history} events without a tool call",
                 series={name: value},
             )
     context.memory.save(changed, until=context.now + _MEMORY[name])

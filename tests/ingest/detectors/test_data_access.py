@@ -56,3 +56,16 @@ def test_restricted_hits_are_odd_only_for_a_role_without_the_habit(follow):
 def test_odd_hits_page_in_numbers_and_never_become_a_habit(follow):
     for _ in range(3):
         assert follow("sensitive_retrieval", *hits("support", 10))[0].severity == "page"
+
+
+def test_a_tenants_finding_counts_only_its_own_retrievals(follow):
+    def of(tenant, count, sensitivity="restricted"):
+        fields = {"type": "retrieval", "role": "support", "sensitivity": sensitivity}
+        return [event(tenant=tenant, **fields) for _ in range(count)]
+
+    follow("sensitive_retrieval", *of("acme", 7, "public"), *of("globex", 300, "public"))
+    theirs, ours = follow("sensitive_retrieval", *of("globex", 4), *of("acme", 1))
+    assert (theirs.tenant, ours.tenant, ours.series["tenant"]) == ("globex", "acme", "acme")
+    assert theirs.key != ours.key
+    assert ours.title.endswith("1 restricted document, against 0 in 7 other retrievals")
+    assert ours.severity == "page", "hits that are spread over tenants still add up"

@@ -153,3 +153,23 @@ def test_a_person_limited_to_a_tenant_sees_only_its_alerts(db, api, django_asser
         assert [a["tenant"] for a in limited.get("/api/v1/alerts").json()["results"]] == ["acme"]
     other = Alert.objects.get(tenant="globex").pk
     assert limited.post(f"/api/v1/alerts/{other}/acknowledge").status_code == 404
+
+
+def about_the_shell(*tenants):
+    for number, tenant in enumerate(tenants):
+        culprit = {"tool": "shell", **({"tenant": tenant} if tenant else {})}
+        report(finding(detector=f"detector-{number}", tenant=tenant, culprit=culprit))
+    return [
+        [each.tenant for each in alert.findings.all()] for alert in Alert.objects.order_by("id")
+    ]
+
+
+def test_a_finding_of_no_tenant_does_not_join_two_tenants_alerts(db):
+    assert about_the_shell("acme", "", "globex") == [["acme", ""], ["globex"]]
+
+
+@pytest.mark.parametrize("order", [("acme", ""), ("", "acme")])
+def test_a_fleet_wide_finding_never_takes_an_alert_from_a_tenants_own_people(api, order):
+    limited = api("responder", tenants=["acme"])
+    assert about_the_shell(*order) == [[tenant] for tenant in order]
+    assert len(limited.get("/api/v1/alerts").json()["results"]) == 1
