@@ -1,6 +1,6 @@
 from django.urls import include, path, re_path
-from drf_spectacular.views import SpectacularJSONAPIView
 
+from console.server.openapi import schema
 from trust.api.errors import no_such_route
 
 urlpatterns = [
@@ -8,7 +8,7 @@ urlpatterns = [
         path("api/v1/", include(f"{package}.urls"))
         for package in ("trust", "ingest", "fleet", "runbooks", "evidence")
     ),
-    path("api/schema", SpectacularJSONAPIView.as_view(), name="api-schema"),
+    path("api/schema", schema, name="api-schema"),
     path("", include("console.pages.urls")),
     re_path(r"^(?:api|control|v1)/", no_such_route),
 ]

@@ -1,10 +1,15 @@
-"""Adds the routes that bypass Django to the OpenAPI document."""
+"""The OpenAPI document, to which the routes that bypass Django are added."""
 
 import inspect
+from functools import cache
 from http import HTTPStatus
 from typing import Any
 
 import msgspec
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_safe
+from drf_spectacular.generators import SchemaGenerator
+from drf_spectacular.renderers import OpenApiJsonRenderer
 
 from console.server.routes import ROUTES
 from trust.http.inbound import Route
@@ -12,6 +17,18 @@ from trust.http.inbound import Route
 Document = dict[str, Any]
 # Keeps these names apart from the serializers' in the document's one namespace.
 _PREFIX = "Wire"
+
+
+@require_safe
+def schema(request: HttpRequest) -> HttpResponse:
+    return HttpResponse(rendered_document(), OpenApiJsonRenderer.media_type)
+
+
+@cache
+def rendered_document() -> bytes:
+    """Anyone may ask for it, and it is slow to make."""
+    document = SchemaGenerator().get_schema(public=True)
+    return bytes(OpenApiJsonRenderer().render(document, renderer_context={}))
 
 
 def add_plain_routes(result: Document, **_: Any) -> Document:

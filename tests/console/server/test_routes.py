@@ -5,6 +5,7 @@ import requests
 from drf_spectacular.drainage import GENERATOR_STATS
 from drf_spectacular.validation import validate_schema
 
+from console.server.openapi import rendered_document
 from console.server.routes import ROUTES
 from tests.support.install import bearer
 from tests.support.server import serving
@@ -23,6 +24,7 @@ def url(transactional_db, store):
 
 def test_the_openapi_document_is_valid_and_has_the_routes_that_bypass_django(client):
     GENERATOR_STATS.reset()
+    rendered_document.cache_clear()
     document = client.get("/api/schema").json()
     validate_schema(document)
     assert not GENERATOR_STATS
