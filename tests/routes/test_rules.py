@@ -101,10 +101,11 @@ def walk_django(walker, rule, values, method=None):
     faults = fault(walker, rule, status, refusals)
     if refusals and answer.wrote:
         faults.append(f"{rule}: refused for {walker.caller.name}, but done")
-    if not refusals and walker.role == "admin" and rule.who != "anyone" and answer.failed:
-        if "look-up" not in address:  # It warns of a value that was seen.
-            cause = answer.flashed or answer.content[:200]
-            faults.append(f"{rule}: the request does not work: {answer.status} {cause}")
+    # The look-up warns of a value that was seen.
+    must_work = walker.role == "admin" and rule.who != "anyone" and "look-up" not in address
+    if must_work and answer.failed and not refusals:
+        cause = answer.flashed or answer.content[:200]
+        faults.append(f"{rule}: the request does not work: {answer.status} {cause}")
     return faults
 
 

@@ -111,7 +111,8 @@ class Caller:
         statements = set()
 
         def note(execute, sql, *rest):
-            statements.add(sql.split(None, 1)[0])
+            if 'SET "last_used_at"' not in sql:
+                statements.add(sql.split(None, 1)[0])
             return execute(sql, *rest)
 
         with transaction.atomic(), connection.execute_wrapper(note):

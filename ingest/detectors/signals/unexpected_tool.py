@@ -36,7 +36,7 @@ def _follow(name: str, events: Sequence[StoredEvent], context: Context) -> Itera
             calls = [event for event in group if event.type == "tool_call"] or [group[first]]
             value, tools = getattr(calls[0], name), {call.tool or "(unnamed)" for call in calls}
             is_live = name == "endpoint" and any(map(got_through, calls))
-            # An endpoint's history is of all tenants, whose number of events is not for one to know.
+            # An endpoint's history counts other tenants' events too.
             history = f"{quiet + first:,}"
             if name == "endpoint" and any(call.tenant for call in calls):
                 history = f"at least {context.limits['endpoint_history']:,.0f}"
