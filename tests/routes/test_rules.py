@@ -6,6 +6,7 @@ import requests
 from django.template.backends.django import Template
 
 from console.asgi import application
+from fleet.opa.actions import release_opa
 from tests.support.routes import Caller, all_routes, plain_route, stated_rules
 from tests.support.server import serving
 from tests.support.waiting import wait_for
@@ -148,6 +149,7 @@ def test_every_route_lets_in_those_whom_its_rule_names_and_no_others(values, set
             if status != (404 if "no-such-route" in address else 405):
                 faults.append(f"{method} {stated[0].address} has no rule, and answers {status}")
 
+    release_opa(SYSTEM, reason="Or a bundle would not be served.")
     with serving(application) as url, requests.Session() as http:
         wait_for(lambda: http.get(f"{url}/readyz").ok, 60)
         for rule in plain:

@@ -13,6 +13,7 @@ from evidence.reviews.actions import pick_gate
 from evidence.reviews.follow_ups import add_item, add_note
 from evidence.reviews.queries import digest_of, record_of
 from fleet.grants.actions import request_grant, revoke_grant
+from fleet.opa.actions import hold_opa
 from fleet.runners.enrolment import enrol
 from fleet.runners.models import LEASE, Lease
 from fleet.toggles.actions import lift_toggle, set_toggle
@@ -42,6 +43,7 @@ def add_shared_parts(hook_url):
     policy.deployed(policy.saved("search", prompts=policy.prompts(triage="first")))
     in_force = policy.deployed(policy.saved("search", "shell", prompts=policy.prompts(triage="b")))
     waiting = policy.requested(policy.saved("search", "shell", "python"), by=policy.AUTHOR)
+    hold_opa(SYSTEM, reason="Restored")
     add_channel(SYSTEM, "hook", "webhook", {"url": hook_url})
     save_mapping(SYSTEM, "mapped", MAPPING)
     add_rule(SYSTEM, name="shells", series={"tool": ["sudo"]}, count=5, severity="ticket")
