@@ -9,6 +9,12 @@ _UNSEEN = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff"
     "\U000e0000-\U000e007f]"
 )
+# What could start markup, a list, a mention or a link that the reader's viewer makes by itself.
+_ACTIVE = re.compile(
+    r"[\\`*\[\]<>|&#~$!]|(?<![a-z0-9])@|@(?=\S*\.[a-z])|(?<![^\W_])_|_(?![^\W_])"
+    r"|:(?=//)|(?<=www)\.|^[-+=]|(?<=^\d)[.)](?= )",
+    re.I,
+)
 
 
 def duration(length: timedelta) -> str:
@@ -39,3 +45,8 @@ def percent(rate: float | None) -> str:
 def visible(value: object) -> str:
     """Sandbox text with its invisible characters spelt out."""
     return _UNSEEN.sub(lambda match: match[0].encode("unicode_escape").decode(), str(value))
+
+
+def as_markdown(value: object) -> str:
+    """Sandbox text on one line, which stays text wherever the Markdown is pasted."""
+    return _ACTIVE.sub(r"\\\g<0>", " ".join(visible(value).split()))

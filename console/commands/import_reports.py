@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TimeRemainingColumn
 
 from ingest.receipts import Report
+from sandwatch.plurals import counted
 
 
 @contextmanager
@@ -72,9 +73,7 @@ class Summary:
     def finish(self) -> None:
         line = ", ".join(f"{count:,} {outcome}" for outcome, count in self._counts.items())
         if self._unread:
-            line += (
-                f"; {self._unread:,} {'file' if self._unread == 1 else 'files'} not read in full"
-            )
+            line += f"; {counted(self._unread, 'file')} not read in full"
         print(line, file=self._output)
 
 

@@ -11,6 +11,7 @@ from evidence.packs.queries import tenant_for
 from evidence.retention.keeping import MARGIN
 from fleet.grants.queries import get_grant
 from runbooks.alerts.queries import get_alert
+from sandwatch.plurals import counted
 from trust.actors import Actor, Right
 from trust.errors import Invalid
 from trust.text import redacted_note
@@ -47,7 +48,7 @@ def draft_pack(
     if sample:
         pack.kind, pack.references = Pack.Kind.SAMPLE, _picked(actor, pack, sample)
         count = len(pack.references)
-        pack.title = f"Sample of {count} change{'s' * (count != 1)}, {pack.title}"
+        pack.title = f"Sample of {counted(count, 'change')}, {pack.title}"
     if pack.tenant:
         pack.title += f", tenant {pack.tenant}"
     return pack

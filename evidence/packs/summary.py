@@ -10,6 +10,7 @@ from evidence.packs.selection import Selection
 from evidence.packs.tables.roles import Holding
 from evidence.pdf.document import Document
 from sandwatch.evidence.chain import CheckpointBody
+from sandwatch.plurals import counted
 from trust import keys
 
 MAX_ROWS = 30
@@ -76,7 +77,7 @@ def _opening(chosen: Selection, rows: Mapping[str, int], gaps: Mapping[str, int]
     kinds = Counter(change.reference.partition("-")[0] for change in chosen.changes)
     counts = {name: kinds[name] for name in ("deploy", "toggle", "grant")}
     counts |= {name[:-1]: rows[name] for name in ("alerts", "reviews", "events") if name in rows}
-    *most, last = (f"{count:,} {name}{'s' * (count != 1)}" for name, count in counts.items())
+    *most, last = (counted(count, name) for name, count in counts.items())
     sentences = [f"It holds {', '.join(most)} and {last}."]
     if chosen.changes:
         agreed = sum(change.reconciled == "yes" for change in chosen.changes)

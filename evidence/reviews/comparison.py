@@ -8,7 +8,8 @@ from functools import cached_property
 from evidence.reviews import periods
 from evidence.reviews.format import Chart, Highlight, Metric, Row, Table, Value
 from evidence.reviews.frames import Frame
-from evidence.reviews.values import counted, fully
+from evidence.reviews.values import fully
+from sandwatch.plurals import counted
 
 MAX_ROWS = 15
 MAX_LISTED = 100

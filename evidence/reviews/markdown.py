@@ -1,31 +1,25 @@
 """Markdown, written with the same calls as a PDF `Document`."""
 
-import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
-from trust.formats import visible
-
-# What could start markup, a list, a mention or a link that the reader's viewer makes by itself.
-_ACTIVE = re.compile(
-    r"[\\`*\[\]<>|&#~$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+=]|(?<=^\d)[.)](?= )", re.I
-)
+from trust.formats import as_markdown
 
 
 class Markdown:
     def __init__(self, title: str) -> None:
-        self._blocks = [f"# {_escaped(title)}"]
+        self._blocks = [f"# {as_markdown(title)}"]
 
     def heading(self, text: str) -> None:
-        self._blocks.append(f"## {_escaped(text)}")
+        self._blocks.append(f"## {as_markdown(text)}")
 
     def subheading(self, text: str) -> None:
-        self._blocks.append(f"### {_escaped(text)}")
+        self._blocks.append(f"### {as_markdown(text)}")
 
     def paragraph(self, text: str, *, muted: bool = False) -> None:
-        self._blocks.append(_escaped(text))
+        self._blocks.append(as_markdown(text))
 
     def bullets(self, items: Iterable[str]) -> None:
-        self._blocks.append("\n".join(f"- {_escaped(item)}" for item in items))
+        self._blocks.append("\n".join(f"- {as_markdown(item)}" for item in items))
 
     def facts(self, pairs: Iterable[tuple[str, object]]) -> None:
         self.bullets(f"{name}: {value}" for name, value in pairs)
@@ -38,10 +32,10 @@ class Markdown:
         numeric: Collection[int] = (),
         empty: str = "None.",
     ) -> None:
-        head, *body = ([_escaped(str(cell)) for cell in row] for row in [columns, *rows])
+        head, *body = ([as_markdown(str(cell)) for cell in row] for row in [columns, *rows])
         rule = ["--:" if index in numeric else "---" for index in range(len(columns))]
         lines = (f"| {' | '.join(cells)} |" for cells in [head, rule, *body])
-        self._blocks.append("\n".join(lines) if body else _escaped(empty))
+        self._blocks.append("\n".join(lines) if body else as_markdown(empty))
 
     def chart(
         self,
@@ -60,7 +54,3 @@ class Markdown:
 
     def render(self) -> str:
         return "\n\n".join(filter(None, self._blocks)) + "\n"
-
-
-def _escaped(text: str) -> str:
-    return _ACTIVE.sub(r"\\\g<0>", " ".join(visible(text).split()))

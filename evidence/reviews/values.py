@@ -50,7 +50,3 @@ def fully(value: Value | str) -> str:
     if isinstance(value, str):
         return value
     return f"{briefly(value)} ({basis(value)})" if basis(value) else briefly(value)
-
-
-def counted(number: int, one: str, several: str) -> str:
-    return f"{number:,} {one if number == 1 else several}"

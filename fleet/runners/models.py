@@ -7,6 +7,7 @@ from django.utils import timezone
 from fleet.states.models import Fleet
 from fleet.toggles.models import Toggle
 from sandwatch.control.messages import LEASE_SECONDS
+from sandwatch.plurals import counted
 from trust.tokens.models import Token
 
 LEASE = timedelta(seconds=LEASE_SECONDS)
@@ -132,7 +133,7 @@ class Breach(models.Model):
 
     @property
     def summary(self) -> str:
-        calls = "1 call" if self.calls == 1 else f"{self.calls:,} calls"
+        calls = counted(self.calls, "call")
         return f"Not enforcing: it allowed {calls} after confirming this toggle."
 
     def stands(self, leases: Sequence[Lease]) -> bool:

@@ -6,6 +6,7 @@ from typing import Literal, Protocol
 
 from django.db import models
 
+from sandwatch.plurals import counted
 from trust.errors import Invalid
 
 
@@ -105,8 +106,8 @@ _SPECS = (
         kind=Kind.THROTTLE_CALLS,
         help="Each runner refuses calls beyond the limit.",
         words=lambda terms: (
-            f"Throttle {terms.target or 'all tools'} to {terms.limit:,} "
-            f"call{'' if terms.limit == 1 else 's'} a minute"
+            f"Throttle {terms.target or 'all tools'} "
+            f"to {counted(terms.limit or 0, 'call')} a minute"
         ),
         arguments=(
             Argument("target", "Tool", "Leave it out for all tools.", "tool", required=False),

@@ -5,6 +5,7 @@ from ingest.detectors.findings import Reading, Series, Span, filter_of
 from ingest.detectors.interface import Context
 from ingest.detectors.windows import MINUTE, by_minute, unhandled
 from ingest.store.interface import EventStore, total
+from sandwatch.plurals import counted
 from trust.scope import EVERYTHING
 
 
@@ -36,7 +37,7 @@ def read_count(
     finding = context.finding(
         key=key,
         severity="page" if count >= page_at else "ticket",
-        title=f"{count:,} {'event' if count == 1 else 'events'} {words} in 5 minutes"
+        title=f"{counted(count, 'event')} {words} in 5 minutes"
         + (f"; {culprit.clause}" if culprit.fields else ""),
         tenant=tenants[0] if len(tenants) == 1 else "",
         span=Span(min(minutes), max(minutes) + MINUTE),

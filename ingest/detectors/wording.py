@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from sandwatch.plurals import counted as counted
 from trust.formats import duration as duration
 from trust.formats import size as size
 
@@ -21,10 +22,6 @@ def short(value: str) -> str:
     """A sandbox's text, on one short line."""
     text = "".join(char if char.isprintable() else " " for char in value[: _LONGEST_VALUE + 1])
     return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}…"
-
-
-def counted(count: float, noun: str) -> str:
-    return f"{count:,.0f} {noun}{'' if round(count) == 1 else 's'}"
 
 
 def events_of(event_type: str) -> str:

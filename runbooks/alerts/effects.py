@@ -14,6 +14,7 @@ from ingest.store.rows import FIELDS
 from runbooks.alerts.evidence import at_fault, trouble_span, without_toggle_denials
 from runbooks.alerts.models import FindingRecord
 from runbooks.alerts.responses import Responses
+from sandwatch.plurals import counted
 from trust.actors import Actor
 from trust.errors import Unavailable
 
@@ -78,7 +79,7 @@ def _standing(actor: Actor, responses: Responses, how: str) -> Effect:
         return Effect("stopped", f"No more of it got through {how}, and events still arrive.")
     if (leading := responses.findings[0]).recovered_at:
         rest = sum(not (each.adds or each.recovered_at) for each in responses.findings)
-        others = f"{rest} other finding{' is' if rest == 1 else 's are'}"
+        others = counted(rest, "other finding is", "other findings are")
         return Effect("too_early", f"{leading.signal_label} is normal again, but {others} not yet.")
     return Effect("too_early", "The signal has not yet been measured as normal.")
 

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from fleet.toggles.progress import Rollout
 from runbooks.alerts.responses import Responses
+from sandwatch.plurals import counted
 from trust.actors import SYSTEM
 
 
@@ -40,5 +41,5 @@ def _answers(rollout: Rollout, what: str) -> Iterator[Happening]:
     for state in ("confirmed", "failed"):
         answered = [runner for runner in rollout.runners if runner.state == state]
         if times := [runner.when for runner in answered if runner.when]:
-            who = f"{len(answered):,} of {rollout.total:,} runner{'s' * (rollout.total > 1)}"
+            who = f"{len(answered):,} of {counted(rollout.total, 'runner')}"
             yield Happening(max(times), SYSTEM.label, state, f"{what}, on {who}")

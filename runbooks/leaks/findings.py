@@ -8,6 +8,7 @@ from ingest.credentials.entries import Entry
 from ingest.credentials.models import Credential, Sighting
 from ingest.credentials.queries import list_credentials
 from ingest.detectors.findings import Finding, Span
+from sandwatch.plurals import counted
 from trust.actors import SYSTEM
 
 SIGNAL = "secret_leak"
@@ -29,7 +30,7 @@ def describe(key: str, tenant: str, members: QuerySet[Credential] | Sequence[int
     else:
         title = f"{count:,} credentials that leaked together need rotating"
         if left:
-            title += f"; {left:,} {'was' if left == 1 else 'were'} in traffic that was allowed out"
+            title += f"; {counted(left, 'was', 'were')} in traffic that was allowed out"
         culprit = {}
     return Finding(
         signal=SIGNAL,

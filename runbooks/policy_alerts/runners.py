@@ -16,6 +16,7 @@ from runbooks.alerts.models import FindingRecord
 from runbooks.alerts.raising import report
 from runbooks.alerts.recovery import track_recovery
 from sandwatch.events import StoredEvent
+from sandwatch.plurals import counted
 
 SIGNAL = "runner_health"
 _CANNOT_LOAD = f"{SIGNAL}:cannot_load:"
@@ -30,7 +31,7 @@ def fold_enforcement(events: Sequence[StoredEvent]) -> None:
     for (toggle, fleet), when in times.items():
         calls = dict(toggle.breaches.filter(fleet=fleet).values_list("runner", "calls"))
         total = sum(calls.values())
-        allowed = "1 call" if total == 1 else f"{total:,} calls"
+        allowed = counted(total, "call")
         report(
             Finding(
                 signal=SIGNAL,

@@ -1,6 +1,5 @@
 """The first draft of a post-incident report, in Markdown."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -14,12 +13,8 @@ from runbooks.alerts.responses import Responses, responses_to
 from runbooks.alerts.timeline import timeline_of
 from trust.actors import Actor
 from trust.errors import Conflict, Unavailable
-from trust.formats import duration, visible
+from trust.formats import as_markdown, duration
 
-# What could begin markup, or a link or a mention in the places where reports get pasted.
-_SPECIAL = re.compile(
-    r"[\\`*\[\]<>|&~#!$]|(?<![a-z0-9])@|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.I
-)
 _MOST_NAMED = 5
 _QUESTIONS = {
     "Root cause": "Why could this happen, beyond the change or the caller that set it off?",
@@ -42,7 +37,7 @@ def draft_report(actor: Actor, alert_id: int) -> str:
         "Runbook steps": _steps(alert),
         "Timeline": _timeline(responses),
     }
-    parts = [f"# Alert {alert.pk}: {_text(alert.title)}"]
+    parts = [f"# Alert {alert.pk}: {as_markdown(alert.title)}"]
     parts.append(f"A draft, from <{settings.PUBLIC_URL}{alert.path}>. Times are in UTC.")
     for heading, lines in sections.items():
         parts += [f"## {heading}", "\n".join(lines) or "None recorded."]
@@ -55,8 +50,8 @@ def _summary(responses: Responses) -> Iterator[str]:
     alert = responses.alert
     yield f"- Verdict: {alert.get_resolution_display()}"
     yield f"- Signal: {alert.signal_label} ({alert.severity})"
-    yield f"- Fleet: {_text(alert.fleet) or 'all'}"
-    yield f"- Owner: {_text(alert.owner) or 'nobody'}"
+    yield f"- Fleet: {as_markdown(alert.fleet) or 'all'}"
+    yield f"- Owner: {as_markdown(alert.owner) or 'nobody'}"
     yield f"- First seen: {_time(alert.first_seen_at)}"
     answers = [toggle.created_at for toggle, _ in responses.toggles]
     answers += [responses.rollback[0].requested_at] if responses.rollback else []
@@ -75,8 +70,8 @@ def _summary(responses: Responses) -> Iterator[str]:
 def _findings(responses: Responses) -> Iterator[str]:
     for finding in responses.findings:
         late = " (arrived late)" if finding.late else ""
-        yield f"- {finding.signal_label}: {_text(finding.title)}{late}"
-        yield from (f"  - Also: {_text(sentence)}" for sentence in finding.support)
+        yield f"- {finding.signal_label}: {as_markdown(finding.title)}{late}"
+        yield from (f"  - Also: {as_markdown(sentence)}" for sentence in finding.support)
 
 
 def _affected(actor: Actor, responses: Responses) -> Iterator[str]:
@@ -89,45 +84,43 @@ def _affected(actor: Actor, responses: Responses) -> Iterator[str]:
     which = "newest " if affected.is_sample else ""
     yield f"From the {which}{affected.events:,} stored events behind the first finding."
     for name, counts in affected.counts.items():
-        named = ", ".join(f"{_text(value)} ({n:,})" for value, n in counts[:_MOST_NAMED])
+        named = ", ".join(f"{as_markdown(value)} ({n:,})" for value, n in counts[:_MOST_NAMED])
         more = f" and {len(counts) - _MOST_NAMED:,} more" if len(counts) > _MOST_NAMED else ""
         yield f"- {name.capitalize()}s: {named or 'not given'}{more}"
 
 
 def _cause(responses: Responses) -> Iterator[str]:
     if cause := responses.cause:
-        yield f"{_text(cause['sentence'])}."
+        yield f"{as_markdown(cause['sentence'])}."
         for deploy in (each for each in responses.deploys if each.pk == cause["deploy_id"]):
-            yield f"\nDeploy {deploy.pk}, by {_text(deploy.requested_by)}: {_text(deploy.reason)}"
-            yield from (f"- Change: {_text(change['text'])}" for change in deploy.changes)
+            author, reason = as_markdown(deploy.requested_by), as_markdown(deploy.reason)
+            yield f"\nDeploy {deploy.pk}, by {author}: {reason}"
+            yield from (f"- Change: {as_markdown(change['text'])}" for change in deploy.changes)
 
 
 def _containment(responses: Responses) -> Iterator[str]:
     for toggle, _ in reversed(responses.toggles):
         end = f"ended {_time(toggle.lifted_at)}" if toggle.lifted_at else "**still in force**"
         end = "expired" if not (toggle.lifted_at or toggle.in_force) else end
-        yield f"- {_text(toggle)}: set by {_text(toggle.created_by)}; {end}"
+        yield f"- {as_markdown(toggle)}: set by {as_markdown(toggle.created_by)}; {end}"
     if responses.rollback:
         deploy = responses.rollback[0]
-        yield f"- Rolled back by {_text(deploy.requested_by)} to {_text(deploy)}"
+        yield f"- Rolled back by {as_markdown(deploy.requested_by)} to {as_markdown(deploy)}"
 
 
 def _steps(alert: Alert) -> Iterator[str]:
     for step in alert.steps.all():
-        note = f": {_text(step.note)}" if step.note else ""
-        yield f"- {_text(step)}, by {_text(step.actor)} at {_time(step.time)}{note}"
+        note = f": {as_markdown(step.note)}" if step.note else ""
+        yield f"- {as_markdown(step)}, by {as_markdown(step.actor)} at {_time(step.time)}{note}"
 
 
 def _timeline(responses: Responses) -> Iterator[str]:
     yield "| Time | Who | What | Detail |\n|---|---|---|---|"
     for each in timeline_of(responses):
         what = each.kind.replace("_", " ")
-        yield f"| {_time(each.time)} | {_text(each.actor)} | {what} | {_text(each.text)} |"
+        actor, text = as_markdown(each.actor), as_markdown(each.text)
+        yield f"| {_time(each.time)} | {actor} | {what} | {text} |"
 
 
 def _time(time: datetime) -> str:
     return f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S}"
-
-
-def _text(value: object) -> str:
-    return _SPECIAL.sub(r"\\\g<0>", " ".join(visible(value).split()))

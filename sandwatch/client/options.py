@@ -35,6 +35,14 @@ def required(name: str, given: str | None) -> str:
     raise ValueError(f"the client needs a {name}: pass one, or set {variable}")
 
 
+def setting(variable: str) -> str:
+    """For a command, which can be given it only by its environment."""
+    value = os.environ.get(variable, "").strip()
+    if not (value and value.isascii() and value.isprintable()):
+        raise ValueError(f"Set {variable} to reach the console: one line of ASCII.")
+    return value
+
+
 def http_url(what: str, text: str) -> SplitResult:
     url = urlsplit(text.rstrip("/"))
     if url.scheme not in ("http", "https") or not url.hostname or url.port == 0:

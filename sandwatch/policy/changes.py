@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+from sandwatch.plurals import counted
 from sandwatch.policy import widths
 from sandwatch.policy.bundle import ANY, Bundle, Prompt, Tool
 
@@ -177,5 +178,4 @@ def _choice(label: str, old: str, new: str, *, widening: bool) -> Iterator[Chang
 
 def _counted(items: Collection[str], noun: str, verb: str, *, widening: bool) -> Iterator[Change]:
     if items:
-        plural = "s" if len(items) > 1 else ""
-        yield Change(f"{len(items)} {noun}{plural} {verb}", widening, ", ".join(sorted(items)))
+        yield Change(f"{counted(len(items), noun)} {verb}", widening, ", ".join(sorted(items)))

@@ -2,7 +2,6 @@
 
 import http.client
 import json
-import os
 from typing import Any
 from urllib.error import HTTPError
 from urllib.parse import quote
@@ -23,8 +22,8 @@ class _NoRedirects(HTTPRedirectHandler):
 def ask(*path: object, send: dict[str, object] | None = None) -> dict[str, Any]:
     """GET the path under /api/v1/, or POST to it. Raises CallFailed."""
     try:
-        url = options.http_url("SANDWATCH_URL", _setting("SANDWATCH_URL"))
-        token = _setting("SANDWATCH_TOKEN")
+        url = options.http_url("SANDWATCH_URL", options.setting("SANDWATCH_URL"))
+        token = options.setting("SANDWATCH_TOKEN")
     except ValueError as error:
         raise CallFailed(str(error)) from None
     given = {name: value for name, value in (send or {}).items() if value is not None}
@@ -42,13 +41,6 @@ def ask(*path: object, send: dict[str, object] | None = None) -> dict[str, Any]:
         raise CallFailed(str(cause or f"The console answered {error.code}.")) from None
     except (OSError, http.client.HTTPException) as error:
         raise CallFailed(f"{url.hostname} gave no reply ({error}).") from None
-
-
-def _setting(name: str) -> str:
-    value = os.environ.get(name, "").strip()
-    if not (value and value.isascii() and value.isprintable()):
-        raise ValueError(f"Set {name} to reach the console: one line of ASCII.")
-    return value
 
 
 def _decoded(reply: bytes, status: int) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from sandwatch.control.state import Restriction
+from sandwatch.plurals import counted
 from sandwatch.policy.decision import DENY_REASONS, DESTINATION_NOT_ALLOWED
 from sandwatch.policy.hosts import Destination
 from sandwatch.runner.authority import Authority
@@ -78,4 +79,4 @@ def cut(calls: Iterable[Running], toggle: Restriction) -> str | None:
     if not all(call.ended.wait(max(deadline - time.monotonic(), 0)) for call in doomed):
         raise TimeoutError("a call has not ended")
     counts = {"running call": len(doomed), "connection": connections}
-    return " and ".join(f"{n} {what}{'s' * (n > 1)}" for what, n in counts.items() if n) or None
+    return " and ".join(counted(n, what) for what, n in counts.items() if n) or None

@@ -38,8 +38,8 @@ def ship(
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        address = options.http_url("the URL", url or _setting("SANDWATCH_URL"))
-        connection = Connection(address, _setting("SANDWATCH_TOKEN"))
+        address = options.http_url("the URL", url or options.setting("SANDWATCH_URL"))
+        connection = Connection(address, options.setting("SANDWATCH_TOKEN"))
         if not log.is_file() and (once or log.exists() or not log.parent.is_dir()):
             raise ValueError(f"{log} is not a file.")
         state = state or _state_folder() / state_name(log, address.geturl())
@@ -70,13 +70,6 @@ def _run(shipment: Shipment, once: bool) -> None:
             if once:
                 return
             time.sleep(POLL_SECONDS)
-
-
-def _setting(name: str) -> str:
-    value = os.environ.get(name, "").strip()
-    if not (value and value.isascii() and value.isprintable()):
-        raise ValueError(f"Set {name} to reach the console: one line of ASCII.")
-    return value
 
 
 def _state_folder() -> Path:

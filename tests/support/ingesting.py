@@ -1,4 +1,4 @@
-"""Ingest without its processes, for tests of what lies around them. Each takes a second to start."""
+"""Ingest without its processes, which take a second each to start, for tests of other things."""
 
 import asyncio
 from contextlib import asynccontextmanager

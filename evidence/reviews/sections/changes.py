@@ -4,9 +4,9 @@ from evidence.packs.queries import foreign_fleets
 from evidence.reviews.comparison import MAX_LISTED, Comparison, table
 from evidence.reviews.format import Highlight, Row, Section
 from evidence.reviews.periods import local
-from evidence.reviews.values import counted
 from fleet.deploys.models import Deploy
 from fleet.deploys.queries import list_deploys
+from sandwatch.plurals import counted
 
 _MOST_TOLD = 3
 
@@ -31,7 +31,7 @@ def changes(both: Comparison) -> Section:
         text = f"{len(told):,} deploys, {widened:,} of them widening. The last: {deploys[0]}."
         told = [Highlight("changed", text, "/policies")]
     columns = ["Deploy", "When", "By", "Approved by"]
-    mixed = f"The previous period itself holds {counted(earlier.count(), 'deploy', 'deploys')}."
+    mixed = f"The previous period itself holds {counted(earlier.count(), 'deploy')}."
     return Section(
         key="changes",
         title="Policy changes",

@@ -8,12 +8,13 @@ from evidence.reviews.comparison import Comparison, shifts, table
 from evidence.reviews.format import Highlight, Row, Section, Value
 from evidence.reviews.frames import NOT_DENIED, Frame
 from evidence.reviews.periods import local
-from evidence.reviews.values import count, counted, unmeasured
+from evidence.reviews.values import count, unmeasured
 from ingest.destinations.models import Destination
 from ingest.hosts import domain_of
 from ingest.store.interface import Totals
 from runbooks.alerts.models import FindingRecord
 from runbooks.detection import coverage
+from sandwatch.plurals import counted
 
 _NO_DESTINATION = "no events with a destination"
 
@@ -56,7 +57,7 @@ def egress(both: Comparison) -> Section:
             _domains(now).items(), key=lambda each: (each[0] not in new, -each[1].events)
         )
     ]
-    tried = f"Sandboxes tried {counted(len(new), 'domain', 'domains')} for the first time."
+    tried = f"Sandboxes tried {counted(len(new), 'domain')} for the first time."
     return Section(
         key="egress",
         title="Egress",

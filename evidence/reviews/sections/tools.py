@@ -8,8 +8,9 @@ from sys import intern
 from evidence.reviews.comparison import Comparison, named, shifts, table
 from evidence.reviews.format import Highlight, Metric, Row, Section, Value
 from evidence.reviews.frames import Frame
-from evidence.reviews.values import count, counted, rate
+from evidence.reviews.values import count, rate
 from ingest.sequences import in_order
+from sandwatch.plurals import counted
 
 # No rollup knows the order of calls, so they are read one by one.
 MAX_CALLS_READ = 200_000
@@ -44,7 +45,7 @@ def tools(both: Comparison) -> Section:
     told = shifts(calls)
     if earlier and (added := sorted(mix.keys() - earlier.keys() - {""})):
         names = ", ".join(tool[:60] for tool in added[:5])
-        text = f"Called now and not before: {counted(len(added), 'tool', 'tools')} ({names})."
+        text = f"Called now and not before: {counted(len(added), 'tool')} ({names})."
         told.append(Highlight("changed", text, now.path(type="tool_call", tool=added[:5])))
     sampled = max(mix.total(), earlier.total()) > MAX_CALLS_READ
     sample = f"Sequences are from the newest {MAX_CALLS_READ:,} calls of each period."

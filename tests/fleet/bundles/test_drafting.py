@@ -1,7 +1,8 @@
 import pytest
 
+from fleet.bundles.actions import save_version
 from fleet.bundles.drafting import draft_bundle
-from fleet.deploys.previews import preview_source
+from fleet.deploys.previews import preview_deploy
 from sandwatch.policy.reading import read_bundle
 from tests.support.events import stored_event
 from tests.support.policy import RESPONDER, acting
@@ -26,7 +27,8 @@ def test_a_draft_allows_the_traffic_that_was_not_denied(store):
         "search": {"analyst", "support"}
     }
     assert (bundle.egress, draft.calls, draft.left_out) == (("api.example.org:443",), 3, 0)
-    preview = preview_source(RESPONDER, fleet="default", source=draft.source, mode="enforce")
+    version, _ = save_version(RESPONDER, source=draft.source, changelog="Drafted")
+    preview = preview_deploy(RESPONDER, fleet="default", version=version.label, mode="enforce")
     assert [row.tool for row in preview.replay.denied] == ["shell"]
 
 
