@@ -4,9 +4,12 @@ import json
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from tests.support.install import Install
 
 
+@pytest.mark.slow
 def test_the_commands_export_verify_and_name_what_was_edited(tmp_path):
     install = Install(tmp_path)
     event = {"id": "e-1", "time": "2026-03-02T10:00:00Z", "type": "tool_call", "decision": "deny"}

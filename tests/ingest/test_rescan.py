@@ -147,6 +147,7 @@ def test_it_takes_an_admin_of_every_tenant(store, person):
         Rescan(person("admin", tenants=["acme"]).actor, Filter(), fold)
 
 
+@pytest.mark.slow
 def test_the_command_leaves_no_byte_of_the_secret_in_the_data_folder(tmp_path):
     def sandwatch(*arguments, **environment):
         environment = os.environ | {"SANDWATCH_DATA_DIR": str(data)} | environment

@@ -163,6 +163,7 @@ def test_a_call_that_is_stopped_while_its_sandbox_is_built_never_starts(bwrap, s
     assert descendants(os.getpid()) <= before
 
 
+@pytest.mark.slow
 def test_five_hundred_calls_leave_no_process_mount_descriptor_or_file(rig, shared, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(shared))
     runner = rig(resources={"output_kib": 1})
