@@ -1,7 +1,8 @@
 """Folds newly stored events into state derived from them, exactly once."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 
 from django.db import transaction
@@ -13,10 +14,13 @@ from ingest.storage import event_store
 from ingest.store.batches import portions, weight
 from ingest.store.interface import PendingBatch
 from sandwatch.events import StoredEvent
+from sandwatch.evidence.seals import Leaf
 
 Folder = Callable[[Sequence[StoredEvent]], None]
 
-_BATCHES_PER_READ = 50
+_BATCHES_PER_READ = 12
+# SQLite's waiting writers try again at least this often.
+_GAP_SECONDS = 0.1
 _RUN_TIME = timedelta(seconds=5)
 # A batch's record outlives any reading that a stalled worker may still act on.
 _READING_LIFE = timedelta(minutes=2)
@@ -24,13 +28,20 @@ _RECORD_LIFE = timedelta(minutes=15)
 _RECORDS_PER_PRUNE = 10_000
 
 
-def fold_pending(folders: Sequence[Folder]) -> int:
-    """Run for a few seconds at most, and return how many batches were folded."""
+def fold_pending(folders: Sequence[Folder], give_way: Callable[[], None] = lambda: None) -> int:
+    """Run for a few seconds at most, and return how many batches were folded.
+
+    `give_way` is called before each taking of the lock, and may wait.
+    """
     store, started, folded = event_store(), timezone.now(), 0
+    turns = _Turns(give_way)
     while (read_at := timezone.now()) - started < _RUN_TIME:
         batches = store.pending_batches(_BATCHES_PER_READ)
         try:
-            folded += _fold_in_turns(batches, folders, read_at)
+            for portion in portions(batches, lambda batch: sum(map(weight, batch.events))):
+                leaves = {b.id: [(r.event.tenant, r.leaf()) for r in b.records] for b in portion}
+                with turns.taking():
+                    folded += _fold(portion, leaves, folders, read_at)
         except _StaleReading:
             break
         store.finish_batches([batch.id for batch in batches])
@@ -45,20 +56,29 @@ class _StaleReading(Exception):
     pass
 
 
-def _fold_in_turns(
-    batches: Sequence[PendingBatch], folders: Sequence[Folder], read_at: datetime
-) -> int:
-    folded = 0
-    for portion in portions(batches, lambda batch: sum(map(weight, batch.events))):
+class _Turns:
+    """SQLite's lock has no queue. Left free after each use, it is soon a waiting toggle's."""
+
+    def __init__(self, give_way: Callable[[], None]) -> None:
+        self._give_way, self._free_until = give_way, 0.0
+
+    @contextmanager
+    def taking(self) -> Iterator[None]:
+        time.sleep(max(self._free_until - time.monotonic(), 0))
+        self._give_way()
         began = time.monotonic()
-        folded += _fold(portion, folders, read_at)
-        # SQLite's lock has no queue. Left free half of the time, it is soon a waiting toggle's.
-        time.sleep(time.monotonic() - began)
-    return folded
+        yield
+        ended = time.monotonic()
+        self._free_until = ended + min(ended - began, _GAP_SECONDS)
 
 
 @transaction.atomic
-def _fold(batches: Sequence[PendingBatch], folders: Sequence[Folder], read_at: datetime) -> int:
+def _fold(
+    batches: Sequence[PendingBatch],
+    leaves: Mapping[str, Sequence[tuple[str, Leaf]]],
+    folders: Sequence[Folder],
+    read_at: datetime,
+) -> int:
     FoldLock.objects.select_for_update().get_or_create(pk=1)
     done = FoldedBatch.objects.in_bulk([batch.id for batch in batches])
     now = timezone.now()
@@ -66,7 +86,7 @@ def _fold(batches: Sequence[PendingBatch], folders: Sequence[Folder], read_at: d
         raise _StaleReading
     new = [batch for batch in batches if batch.id not in done]
     if events := [event for batch in new for event in batch.events]:
-        note_leaves((each.event.tenant, each.leaf()) for batch in new for each in batch.records)
+        note_leaves(leaf for batch in new for leaf in leaves[batch.id])
         for folder in folders:
             folder(events)
     FoldedBatch.objects.bulk_create(FoldedBatch(id=batch.id, folded_at=now) for batch in new)

@@ -45,7 +45,7 @@ def prepare(
     """The events of a request, within a request's limits."""
     data = decompress(upload.body, upload.encoding, MAX_REQUEST_BYTES)
     reading = Reading(upload.source, [data], upload.hints)
-    outcomes = _limited(reading, time.thread_time() + upload.max_cpu_seconds)
+    outcomes = _limited(reading, upload.max_cpu_seconds)
     return events_of(upload.actor, reading, report, redactor, id_key, outcomes)
 
 
@@ -62,7 +62,7 @@ def events_of(
     Without `id_key`, missing ids are positions: an unkeyed hash would let secrets be guessed.
     """
     received_at, fleet = datetime.now(UTC), actor.fleet or DEFAULT_FLEET
-    report.source = reading.name
+    report.source, sender = reading.name, actor.label
     with closing(Occurrences()) as met:
         for index, (line, outcome) in enumerate(outcomes or reading):
             if isinstance(outcome, Skipped):
@@ -87,7 +87,7 @@ def events_of(
                 yield StoredEvent(
                     **asdict(event),
                     received_at=received_at,
-                    sender=actor.label,
+                    sender=sender,
                     fleet=fleet,
                     source=reading.name,
                     similarity=similarity_of(event.excerpt) if event.type == "input" else "",
@@ -95,12 +95,14 @@ def events_of(
     report.notes = reading.calendar.notes()
 
 
-def _limited(reading: Reading, deadline: float) -> Iterator[tuple[int, Outcome]]:
+def _limited(reading: Reading, cpu_seconds: float) -> Iterator[tuple[int, Outcome]]:
     room = _MAX_EXPANDED_BYTES
+    # The CPU's clock takes a system call to read, and cannot run out before the wall's does.
+    soonest, deadline = time.monotonic() + cpu_seconds, time.thread_time() + cpu_seconds
     for index, (line, outcome) in enumerate(reading):
         if index == _MAX_RECORDS:
             raise TooLarge(f"There are more than {_MAX_RECORDS:,} records.")
-        if time.thread_time() > deadline:
+        if time.monotonic() > soonest and time.thread_time() > deadline:
             raise TooLarge("These records take too long to redact; send fewer at a time.")
         if isinstance(outcome, Parsed) and (room := room - len(outcome.raw)) < 0:
             raise TooLarge("The records are too large once each has its resource; send fewer.")

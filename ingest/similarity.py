@@ -24,17 +24,18 @@ def similarity_of(text: str) -> str:
     """Of redacted text; empty if it is too short to tell."""
     unmarked = MARKER.sub(b"", text.encode(errors="replace")).decode()
     # Tag characters are a payload of their own if there are many, and otherwise only padding.
-    if sum(ord(char) in _TAG_CHARACTERS for char in unmarked) >= _MIN_LETTERS:
+    if not unmarked.isascii() and sum(ord(c) in _TAG_CHARACTERS for c in unmarked) >= _MIN_LETTERS:
         unmarked = unmarked.translate(_UNTAGGED)
     plain = unicodedata.normalize("NFKD", unmarked).casefold().translate(_FOLDED)
     letters = "".join(filter(str.isalnum, plain))
     if len(letters) < _MIN_LETTERS:
         return ""
-    least: dict[int, int] = {}
-    for start in range(len(letters) - _RUN + 1):
-        # A checksum is linear, so it is stirred before its top bits pick a bin.
-        mixed = zlib.crc32(letters[start : start + _RUN].encode()) * 0x9E3779B1 & 0xFFFFFFFF
-        least[mixed >> 26] = min(mixed, least.get(mixed >> 26, mixed))
+    # A checksum is linear, so it is stirred before its top bits pick a bin.
+    mixed = [
+        zlib.crc32(letters[start : start + _RUN].encode()) * 0x9E3779B1 & 0xFFFFFFFF
+        for start in range(len(letters) - _RUN + 1)
+    ]
+    least = {each >> 26: each for each in sorted(mixed, reverse=True)}
     return bytes(_filled(least, index) for index in range(_BINS)).hex()
 
 
@@ -51,5 +52,7 @@ def bands(fingerprint: str) -> Iterator[tuple[int, str]]:
 
 def _filled(least: dict[int, int], index: int) -> int:
     """An empty bin borrows from the next one that is not."""
-    distance = next(n for n in range(_BINS) if (index + n) % _BINS in least)
+    distance = 0
+    while (index + distance) % _BINS not in least:
+        distance += 1
     return ((least[(index + distance) % _BINS] >> 4) + 97 * distance) & 0xFF

@@ -43,9 +43,7 @@ _SOURCES = ("argparse", "calendar", "csv", "difflib", "pathlib", "shutil", "stat
 def scripts(seed: int) -> list[list[bytes]]:
     """Each event is the end of an object, from its `type` to the closing brace."""
     writer = _Writer(seed)
-    return [
-        [msgspec.json.encode(event)[1:] for event in writer.session()] for _ in range(_SCRIPTS)
-    ]
+    return [[msgspec.json.encode(event)[1:] for event in writer.session()] for _ in range(_SCRIPTS)]
 
 
 def zipf(count: int) -> list[float]:

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 
 from evidence.retention.expiring_events import due_seals, expire_seal
+from evidence.retention.expiring_summaries import expire_summaries
 from evidence.retention.models import Retention
 from evidence.retention.queries import current_retention, holds_in_force
 from evidence.retention.steps import ROWS_PER_STEP, Step, paced
@@ -44,6 +45,7 @@ def _steps(retention: Retention) -> Iterator[Step]:
     for number in due_seals(retention):
         yield from expire_seal(number, retention)
     yield from _rollups(retention)
+    yield from expire_summaries(retention.limit("rollups"))
     yield from _audit_entries(retention)
     event_store().release_space(retention.limit("events"))
 

@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from ingest.destinations.models import Destination
 from ingest.detectors.sightings import grouped, when
 from ingest.hosts import domain_of
+from ingest.upserts import upsert
 from sandwatch.events import StoredEvent
+
+_FIELDS = ("tenant", "domain", "first_seen_at", "last_seen_at")
 
 
 def fold_destinations(events: Sequence[StoredEvent]) -> None:
@@ -14,14 +17,8 @@ def fold_destinations(events: Sequence[StoredEvent]) -> None:
     if not visits:
         return
     times = {key: [when(event) for event in group] for key, group in visits.items()}
-    for row in Destination.objects.filter(domain__in={domain for _, domain in visits}):
-        times.get((row.tenant, row.domain), []).extend([row.first_seen_at, row.last_seen_at])
-    Destination.objects.bulk_create(
-        [
-            Destination(tenant=tenant, domain=domain, first_seen_at=min(t), last_seen_at=max(t))
-            for (tenant, domain), t in times.items()
-        ],
-        update_conflicts=True,
-        unique_fields=["tenant", "domain"],
-        update_fields=["first_seen_at", "last_seen_at"],
-    )
+    known = Destination.objects.filter(domain__in={domain for _, domain in visits})
+    for tenant, domain, *ends in known.values_list(*_FIELDS):
+        times.get((tenant, domain), []).extend(ends)
+    rows = ((*key, min(each), max(each)) for key, each in times.items())
+    upsert(Destination, _FIELDS, rows, key=_FIELDS[:2])

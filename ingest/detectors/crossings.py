@@ -1,6 +1,7 @@
 """Findings for events that reach what belongs to someone else."""
 
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 
 from ingest.detectors import wording
 from ingest.detectors.findings import Finding, Series
@@ -13,14 +14,15 @@ from sandwatch.events import StoredEvent
 def owner_of(event: StoredEvent, level: str) -> str:
     """The tenant or project that the event's resource belongs to."""
     owner = event.resource_tenant if level == "tenant" else event.attributes.get("resource_project")
-    return storable(str(owner)) if type(owner) in (str, int) else ""
+    return storable(str(owner)) if owner != "" and type(owner) in (str, int) else ""
 
 
 def crossings(events: Iterable[StoredEvent], level: str, context: Context) -> Iterator[Finding]:
     def sides(event: StoredEvent) -> tuple[str, str, str]:
         return event.tenant, getattr(event, level), owner_of(event, level)
 
-    crossed = (e for e in events if all(pair := sides(e)[1:]) and pair[0] != pair[1])
+    owned = filter(attrgetter(level), events)
+    crossed = (e for e in owned if owner_of(e, level) not in ("", getattr(e, level)))
     for (tenant, own, other), group in grouped(crossed, sides).items():
         through = [event for event in group if got_through(event)]
         events_at_fault, verb = (through, "reached") if through else (group, "was refused")

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache
 from typing import Literal
 
 from ingest.store.interface import Filter
@@ -93,6 +94,7 @@ def filter_of(series: Series, span: Span) -> Filter:
     return Filter(span.start, span.end, equals, excludes, text)
 
 
+@lru_cache(maxsize=4096)
 def key_of(*parts: str) -> str:
     """A sandbox chooses some parts, so none may be long or pass for two."""
     return ":".join(

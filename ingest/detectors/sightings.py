@@ -29,7 +29,7 @@ _SENSITIVE = frozenset({"restricted", "confidential", "secret"})
 
 def when(event: StoredEvent) -> datetime:
     """Nothing happened later than it was reported."""
-    return min(event.time, event.received_at)
+    return event.time if event.time <= event.received_at else event.received_at
 
 
 def got_through(event: StoredEvent) -> bool:

@@ -20,6 +20,8 @@ _NOUNS = {
 
 def short(value: str) -> str:
     """A sandbox's text, on one short line."""
+    if len(value) <= _LONGEST_VALUE and value.isprintable():
+        return value
     text = "".join(char if char.isprintable() else " " for char in value[: _LONGEST_VALUE + 1])
     return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}…"
 

@@ -1,5 +1,6 @@
 """What an ingest process does: read a group of uploads, commit them together, answer."""
 
+import gc
 import logging
 import logging.config
 import os
@@ -21,6 +22,7 @@ from trust.redaction import server_redactor
 
 # A process that takes longer over one group has hung.
 GROUP_SECONDS = 120
+_ALLOCATIONS_PER_COLLECTION = 50_000
 
 logger = logging.getLogger(__name__)
 
@@ -37,6 +39,9 @@ def serve() -> None:
         settings.configure(**frames.read(sys.stdin.buffer))
         logging.config.dictConfig(settings.LOGGING)
         server_redactor()
+        # A group is thousands of small objects, which the collector would walk again and again.
+        gc.freeze()
+        gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
         results: Sequence[Report | Refused] = []
         while True:
             answers.write(frames.pack(results))

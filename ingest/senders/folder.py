@@ -1,13 +1,15 @@
 """Keeps the senders' rows up with their events."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from datetime import timedelta
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from operator import attrgetter
 
 from django.utils import timezone
 
 from ingest.senders.models import Sender
 from ingest.store.interface import OVERFLOW
+from ingest.upserts import upsert
 from sandwatch.events import StoredEvent, dropped_by
 
 # A shipper may name any runner and tenant. Past this many rows, the rest share one.
@@ -18,7 +20,8 @@ _STALE = timedelta(days=7)
 _PAUSE_LIFE = timedelta(days=7)
 # A sender's word cannot overflow the column, or the sums over it.
 _MAX_DROPPED = 2**40
-_CHANGING = ("source", "first_seen", "last_seen", "pause", "resumed_at", "events", "dropped")
+_IDENTITY = ("sender", "runner", "tenant", "fleet")
+_FIELDS = [field.name for field in Sender._meta.fields if not field.primary_key]
 
 
 def fold_senders(events: Sequence[StoredEvent]) -> None:
@@ -38,23 +41,15 @@ def fold_senders(events: Sequence[StoredEvent]) -> None:
             if room[event.sender] < 0:
                 key = (event.sender, OVERFLOW, "", event.fleet)
         shares[key].append(event)
-    identity = ("sender", "runner", "tenant", "fleet")
+    heard = {
+        (row.sender, row.runner): row.last_seen
+        for row in sorted(rows.values(), key=lambda row: row.last_seen)
+    }
     changed = [
-        _updated(Sender(**dict(zip(identity, key, strict=True))), rows.get(key), share)
+        _updated(rows.get(key) or _new(key, share[0]), share, heard.get(key[:2]))
         for key, share in shares.items()
     ]
-    _note_pauses(changed, rows.values())
-    Sender.objects.bulk_create(
-        changed, update_conflicts=True, unique_fields=identity, update_fields=_CHANGING
-    )
-
-
-def _note_pauses(changed: Sequence[Sender], before: Iterable[Sender]) -> None:
-    heard = {(r.sender, r.runner): r.last_seen for r in sorted(before, key=lambda r: r.last_seen)}
-    for row in changed:
-        pause = row.last_seen - heard.get((row.sender, row.runner), row.last_seen)
-        if not row.resumed_at or pause > row.pause or row.last_seen - row.resumed_at > _PAUSE_LIFE:
-            row.pause, row.resumed_at = pause, row.last_seen
+    upsert(Sender, _FIELDS, map(attrgetter(*_FIELDS), changed), key=_IDENTITY)
 
 
 def _make_room(sender: str) -> int:
@@ -64,13 +59,19 @@ def _make_room(sender: str) -> int:
     return MAX_ROWS_PER_SENDER - rows.count()
 
 
-def _updated(row: Sender, before: Sender | None, events: Sequence[StoredEvent]) -> Sender:
-    times = [event.received_at for event in events]
-    if before:
-        times += [before.first_seen, before.last_seen]
-        row.events, row.dropped = before.events, before.dropped
-        row.pause, row.resumed_at = before.pause, before.resumed_at
+def _new(key: tuple[str, ...], event: StoredEvent) -> Sender:
+    identity = dict(zip(_IDENTITY, key, strict=True))
+    return Sender(**identity, first_seen=event.received_at, last_seen=event.received_at)
+
+
+def _updated(row: Sender, events: Sequence[StoredEvent], heard: datetime | None) -> Sender:
+    """`heard` is when the runner was last heard from before, under any tenant."""
+    times = [row.first_seen, row.last_seen, *(event.received_at for event in events)]
     row.source, row.first_seen, row.last_seen = events[-1].source, min(times), max(times)
     row.events += len(events)
-    row.dropped = min(row.dropped + sum(map(dropped_by, events)), _MAX_DROPPED)
+    dropped = sum(dropped_by(event) for event in events if event.reason)
+    row.dropped = min(row.dropped + dropped, _MAX_DROPPED)
+    pause = row.last_seen - (heard or row.last_seen)
+    if not row.resumed_at or pause > row.pause or row.last_seen - row.resumed_at > _PAUSE_LIFE:
+        row.pause, row.resumed_at = pause, row.last_seen
     return row

@@ -1,11 +1,36 @@
 """Sandwatch's own events."""
 
-from typing import Any
+from typing import Annotated, Any
+
+import msgspec
+from msgspec.structs import asdict
 
 from ingest.sources.decoding import check_nesting
 from ingest.sources.fields import EVENT_FIELDS, field_named, is_absent, read_field
 from ingest.sources.interface import BadRecord, Record, Source
-from sandwatch.events import Event
+from ingest.sources.times import Calendar
+from sandwatch.events import MAX_EVENT_BYTES, Event
+
+_Count = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)] | None
+_COUNTS = [(f.name, _Count, None) for f in msgspec.structs.fields(Event) if f.type == int | None]
+_Exact = msgspec.defstruct(
+    "_Exact", [("time", str), *_COUNTS], bases=(Event,), kw_only=True, forbid_unknown_fields=True
+)
+_decode_exact = msgspec.json.Decoder(_Exact).decode
+
+
+def read_exact(raw: bytes, calendar: Calendar) -> Event | None:
+    """What `read` would give, in a fraction of the time; None if the record needs any leniency."""
+    if len(raw) > MAX_EVENT_BYTES:
+        return None
+    try:
+        given = asdict(_decode_exact(raw))
+        if any(type(value) in (dict, list) for value in given["attributes"].values()):
+            check_nesting({"attributes": given["attributes"]})
+        given["time"] = calendar.read(given["time"])
+    except (ValueError, msgspec.DecodeError, RecursionError, BadRecord):
+        return None
+    return Event(**given)
 
 
 def knows(content: Any) -> bool:

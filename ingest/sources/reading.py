@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from ingest.sources import otlp
+from ingest.sources import native, otlp
 from ingest.sources.chatter import is_chatter
 from ingest.sources.decoding import check_limits
-from ingest.sources.framing.splitting import split_records
+from ingest.sources.framing.splitting import Piece, split_records
 from ingest.sources.framing.tables import Row, find_header, rows_in
 from ingest.sources.framing.text import as_utf8, peek
 from ingest.sources.framing.unwrapping import Found, records_in, unwrapped
@@ -74,10 +74,19 @@ class Reading:
         if self.format in (AUTO, "native") and (header := find_header(head)):
             self.format = "native"
             return rows_in(chunks, header, context)
-        records = records_in(split_records(chunks), context)
+        pieces = split_records(chunks)
+        if self.format == "native" and not self._mapping:
+            return records_in(map(self._read_if_exact, pieces), context)
+        records = records_in(pieces, context)
         if self.format == AUTO:
             self.format, records = recognise(records)
         return records
+
+    def _read_if_exact(self, piece: Piece) -> tuple[int, bytes | Outcome]:
+        line, raw = piece
+        if isinstance(raw, bytes) and (event := native.read_exact(raw, self.calendar)):
+            return line, Parsed(event, raw)
+        return piece
 
     def _outcomes(self, record: Record) -> Iterable[Outcome]:
         result = attempt(self._read, record)
@@ -98,6 +107,6 @@ class Reading:
             check_limits(record)
         return self._source.read(record)
 
-    def _refuse_broken_request(self, outcome: Skipped | BadRecord) -> None:
+    def _refuse_broken_request(self, outcome: Outcome) -> None:
         if self._is_otlp_request and isinstance(outcome, BadRecord):
             raise Invalid(f"This is not an OTLP request in JSON. {outcome}")

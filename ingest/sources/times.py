@@ -23,6 +23,7 @@ _COMPACT = re.compile(r"(20[0-9]{2}(?:0[1-9]|1[0-2])[0-3][0-9])([0-2][0-9](?:[0-
 _ISO = re.compile(r"[0-9]{4}-?[0-9]{2}-?[0-9]{2}[T ][0-9]")
 _OFFSET = re.compile(r"(?:UTC|GMT)?([+-])([01]?[0-9]|2[0-3])(?::?([0-5][0-9]))?")
 _MAX_LENGTH = 100
+_WRITTEN = (str, int, float)
 
 
 class NotATime(ValueError):
@@ -43,7 +44,7 @@ class Calendar:
 
     def read(self, value: object) -> datetime:
         """In UTC."""
-        if isinstance(value, bool) or not isinstance(value, str | int | float):
+        if isinstance(value, bool) or not isinstance(value, _WRITTEN):
             raise NotATime
         try:
             text = str(int(value) if isinstance(value, float) and value > 1e15 else value).strip()
@@ -76,15 +77,15 @@ class Calendar:
         return notes
 
     def _parse(self, text: str) -> datetime:
-        if compact := _COMPACT.fullmatch(text):
-            return datetime.fromisoformat(f"{compact[1]}T{compact[2]}")
-        if _NUMBER.fullmatch(text) or _EXPONENT.fullmatch(text):
-            return _since_epoch(Decimal(text.replace(",", ".")))
         if _ISO.match(text):
             try:
                 return datetime.fromisoformat(text)
             except ValueError:
                 pass
+        if compact := _COMPACT.fullmatch(text):
+            return datetime.fromisoformat(f"{compact[1]}T{compact[2]}")
+        if _NUMBER.fullmatch(text) or _EXPONENT.fullmatch(text):
+            return _since_epoch(Decimal(text.replace(",", ".")))
         if (spelling := spelling_of(text)) is None:
             raise NotATime
         month, day = spelling.first, spelling.second

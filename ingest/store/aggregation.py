@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
 
-from ingest.store.conditions import Condition, as_text, between, matching, time_range
+from ingest.store.conditions import Condition, as_text, between, during, matching, time_range
 from ingest.store.cuts import BASE_FIELDS, Cut, cut_with
 from ingest.store.engine import Transaction
 from ingest.store.interface import Filter, Group, Totals
@@ -31,7 +31,7 @@ class Aggregation:
             raise Invalid("A bucket is longer than zero and at most a century.")
         self._bucket = bucket // MICROSECOND if bucket else 0
         self._keys = [as_text(field) for field in group_by]
-        self._range = time_range(where)
+        self._where, self._range = where, time_range(where)
         self._matching = matching(scope, where)
         filtered = {*where.equals, *where.excludes}
         self._cut = None if where.text else cut_with({*filtered, *group_by})
@@ -93,7 +93,8 @@ class Aggregation:
         return [run for run in runs if run[0] < run[1]]
 
     def _from_events(self, db: Transaction, start: int, end: int) -> list[Row]:
-        return self._select(db, "events", '"time"', _EVENT_MEASURES, between("time", start, end))
+        span = during(self._where, start, end)
+        return self._select(db, "events", '"time"', _EVENT_MEASURES, span)
 
     def _select(
         self, db: Transaction, table: str, time: str, measures: Sequence[str], span: Condition

@@ -14,6 +14,8 @@ from trust.errors import Invalid
 from trust.scope import Scope
 
 _MAX_TEXT_LENGTH = 1000
+_HOUR = 3_600_000_000
+_MOST_HOURS = 100 * 24
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,16 @@ def time_range(where: Filter) -> tuple[int, int]:
 
 def between(column: str, start: int, end: int) -> Condition:
     return Condition(f'"{column}" >= ? AND "{column}" < ?', [start, end])
+
+
+def during(where: Filter, start: int, end: int) -> Condition:
+    """Events of a span. For a session, it names the hours by which sessions are indexed."""
+    span, sessions = between("time", start, end), where.equals.get("session", [""])
+    hours = range(start // _HOUR, (end - 1) // _HOUR + 1)
+    if start < 0 or not all(sessions) or not 0 < len(hours) <= _MOST_HOURS:
+        return span
+    named = ", ".join(map(str, hours))
+    return span & Condition(f""""session" <> '' AND "time" / {_HOUR} IN ({named})""")
 
 
 def matching(scope: Scope, where: Filter) -> Condition:
@@ -74,6 +86,8 @@ def _among(field: str, values: Sequence[str]) -> Condition:
     if field in ("fingerprint", "redaction") and all(values):
         # Implied, but it takes these very words for an engine to use the index of redacted events.
         return Condition("redaction <> ''") & among
+    if field == "type" and set(values) == {"probe"}:
+        return Condition("type = 'probe'")  # Likewise, for the index of probes.
     return among
 
 

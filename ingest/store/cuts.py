@@ -31,6 +31,7 @@ CUTS = (
     Cut("endpoints", ("reason", "role", "endpoint")),
     Cut("runners", ("runner", "policy")),
     Cut("destinations", ("destination",)),
+    Cut("owners", ("resource_tenant",)),
 )
 CUT_FIELDS = tuple(dict.fromkeys(name for cut in CUTS for name in cut.fields))
 

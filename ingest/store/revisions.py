@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from ingest.store.engine import Engine, Transaction, marks
 from ingest.store.interface import PendingBatch, Revision, StoreUnavailable
-from ingest.store.rollups import add_to_rollups, remove_from_rollups
+from ingest.store.rollups import add_to_rollups, cells_of, remove_from_rollups
 from ingest.store.rows import EVENT_COLUMNS, ROW_COLUMNS, Row, quoted, to_event, to_record, to_row
 from sandwatch.events import StoredEvent
 
@@ -47,7 +47,7 @@ def revise(db: Transaction, revisions: Sequence[Revision]) -> list[bool]:
                 findings.append(to_row(replace(bare, redactions=list(revision.findings))))
     if removed:
         remove_from_rollups(db, removed)
-        add_to_rollups(db, added)
+        add_to_rollups(db, cells_of(added))
         pending = msgspec.json.encode(findings).decode() if findings else ""
         db.run("INSERT INTO event_revisions VALUES (?, ?)", [uuid.uuid4().hex, pending])
     return done

@@ -1,10 +1,11 @@
 """Adds new events to the rollups, and takes revised ones out."""
 
 import hashlib
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from operator import add, itemgetter
+from typing import Any
 
 from ingest.store import cuts
 from ingest.store.cuts import BASE_FIELDS, CUT_FIELDS, CUTS, Cut
@@ -21,6 +22,7 @@ MEASURES = ("events", "out_high", "out_low", "in_high", "in_low")
 Cell = tuple[str, int, int]
 # Measures by the values of BASE_FIELDS and the cut's own fields.
 Sums = dict[tuple[str, ...], Sequence[int]]
+Cells = dict[Cell, tuple[Cut, Sums]]
 
 _COLUMNS = ("rollup", "bucket", "owner", "digest", "overflow", *BASE_FIELDS, *CUT_FIELDS, *MEASURES)
 _UPSERT = f"""
@@ -34,27 +36,50 @@ _SUBTRACT = f"""
     WHERE {_ONE_ROW} RETURNING {quoted(MEASURES)}
 """
 _CELLS_PER_QUERY = 300
+_WIDTHS = {width for cut in CUTS for width in cut.widths}
 _bytes = itemgetter(ROW_COLUMNS.index("bytes_out"), ROW_COLUMNS.index("bytes_in"))
 
 
-def add_to_rollups(db: Transaction, rows: Sequence[Row]) -> None:
-    cells = _cells(rows)
+def cells_of(rows: Sequence[Row]) -> Cells:
+    """The sums take no lock, so a writer works them out before it takes one."""
+    cells: Cells = {}
+    with_bytes = [
+        (n, _byte_measures(*pair)) for n, pair in enumerate(map(_bytes, rows)) if any(pair)
+    ]
+    starts = {width: [row[0] - row[0] % width for row in rows] for width in _WIDTHS}
+    for cut in CUTS:
+        keys = list(map(itemgetter(*map(ROW_COLUMNS.index, (*BASE_FIELDS, *cut.fields))), rows))
+        for width in cut.widths:
+            places, rollup = list(zip(starts[width], keys, strict=True)), cut.rollup(width)
+            sums: dict[Any, Sequence[int]] = {
+                place: (events, 0, 0, 0, 0) for place, events in Counter(places).items()
+            }
+            for index, amounts in with_bytes:
+                _add(sums, places[index], amounts)
+            for (start, key), amounts in sums.items():
+                if (cell := (rollup, start, _owner(key[:2]))) not in cells:
+                    cells[cell] = cut, {}
+                cells[cell][1][key] = amounts
+    return cells
+
+
+def add_to_rollups(db: Transaction, cells: Cells) -> None:
     sizes = _sizes(db, list(cells))
     changes = []
-    for cell, (cut, sums) in cells.items():
+    # Writers that lock rows in one order cannot deadlock.
+    for cell, (cut, sums) in sorted(cells.items()):
         room = cuts.MAX_ROWS - sizes[cell]
         spilled = _spill(db, cell, cut, sums, room) if len(sums) > room else {}
-        for overflow, part in enumerate((sums, spilled)):
-            for key, amounts in part.items():
-                own = dict(zip(cut.fields, key[len(BASE_FIELDS) :], strict=True))
-                values = (*key[: len(BASE_FIELDS)], *(own.get(name, "") for name in CUT_FIELDS))
-                changes.append((*cell, _digest(key, overflow), overflow, *values, *amounts))
-    # Writers that lock rows in one order cannot deadlock.
-    db.run_many(_UPSERT, sorted(changes))
+        changes += sorted(
+            (*cell, *_columns(cut.fields, key, overflow), *amounts)
+            for overflow, part in enumerate((sums, spilled))
+            for key, amounts in part.items()
+        )
+    db.run_many(_UPSERT, changes)
 
 
 def remove_from_rollups(db: Transaction, rows: Sequence[Row]) -> None:
-    for cell, (cut, sums) in _cells(rows).items():
+    for cell, (cut, sums) in cells_of(rows).items():
         for key, amounts in sums.items():
             # What the key's own row did not count, the overflow did.
             if any(rest := _take(db, (*cell, _digest(key, 0)), amounts)):
@@ -72,36 +97,16 @@ def _take(db: Transaction, identity: Row, amounts: Sequence[int]) -> Sequence[in
     return [-amount for amount in found[0]]
 
 
-def _cells(rows: Sequence[Row]) -> dict[Cell, tuple[Cut, Sums]]:
-    measures = [_measures(*_bytes(row)) for row in rows]
-    return {cell: (cut, sums) for cut in CUTS for cell, sums in _sums(cut, rows, measures).items()}
-
-
 def _overflow_key(cut: Cut, key: tuple[str, ...]) -> tuple[str, ...]:
     return (*key[: len(BASE_FIELDS)], *[OVERFLOW] * len(cut.fields))
 
 
-def _measures(out: int | None, in_: int | None) -> Sequence[int]:
+def _byte_measures(out: int | None, in_: int | None) -> Sequence[int]:
     out, in_ = out or 0, in_ or 0
-    return 1, out >> HALF_BITS, out & LOW_HALF, in_ >> HALF_BITS, in_ & LOW_HALF
+    return 0, out >> HALF_BITS, out & LOW_HALF, in_ >> HALF_BITS, in_ & LOW_HALF
 
 
-def _sums(cut: Cut, rows: Sequence[Row], measures: Sequence[Sequence[int]]) -> dict[Cell, Sums]:
-    key_of = itemgetter(*map(ROW_COLUMNS.index, (*BASE_FIELDS, *cut.fields)))
-    finest = cut.widths[-1]
-    groups = defaultdict(list)
-    for row, amounts in zip(rows, measures, strict=True):
-        groups[row[0] - row[0] % finest, key_of(row)].append(amounts)
-    cells: dict[Cell, Sums] = defaultdict(dict)
-    for (time, key), members in groups.items():
-        total = [sum(column) for column in zip(*members, strict=True)]
-        owner = int.from_bytes(_digest(key[:2])[:8], signed=True)
-        for width in cut.widths:
-            _add(cells[cut.rollup(width), time - time % width, owner], key, total)
-    return cells
-
-
-def _add(sums: Sums, key: tuple[str, ...], amounts: Sequence[int]) -> None:
+def _add(sums: dict[Any, Sequence[int]], key: Any, amounts: Sequence[int]) -> None:
     sums[key] = list(map(add, sums[key], amounts)) if key in sums else amounts
 
 
@@ -134,7 +139,18 @@ def _spill(db: Transaction, cell: Cell, cut: Cut, sums: Sums, room: int) -> Sums
     return spilled
 
 
+@lru_cache(maxsize=16384)
+def _columns(fields: tuple[str, ...], key: tuple[str, ...], overflow: int) -> Row:
+    """From `digest` to the last of CUT_FIELDS."""
+    base, own = key[: len(BASE_FIELDS)], dict(zip(fields, key[len(BASE_FIELDS) :], strict=True))
+    return _digest(key, overflow), overflow, *base, *(own.get(name, "") for name in CUT_FIELDS)
+
+
 @lru_cache(maxsize=4096)
+def _owner(tenant_and_fleet: tuple[str, ...]) -> int:
+    return int.from_bytes(_digest(tenant_and_fleet)[:8], signed=True)
+
+
 def _digest(key: tuple[str, ...], overflow: int = 0) -> bytes:
     """Stands for the values in the index, which could not hold long ones."""
     return hashlib.blake2b("\0".join((*key, str(overflow))).encode(), digest_size=16).digest()

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from operator import attrgetter
 from typing import Any
@@ -48,15 +48,17 @@ _MAX_KEY_LENGTH = 300
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _texts = attrgetter(*TEXT_FIELDS)
 _numbers = attrgetter(*NUMBER_FIELDS)
+_DECISION = TEXT_FIELDS.index("decision")
+_decode_redactions = msgspec.json.Decoder(list[Redaction]).decode
 
 
 def to_micros(time: datetime) -> int:
     aware = time if time.tzinfo else time.replace(tzinfo=UTC)
-    return min(max((aware - _EPOCH) // MICROSECOND, EARLIEST), LATEST)
+    return _clamped((aware - _EPOCH) // MICROSECOND, EARLIEST, LATEST)
 
 
 def from_micros(micros: int) -> datetime:
-    return _EPOCH + max(micros, EARLIEST) * MICROSECOND
+    return _EPOCH + timedelta(0, 0, micros if micros > EARLIEST else EARLIEST)
 
 
 def storable(text: str) -> str:
@@ -71,10 +73,13 @@ def quoted(columns: Sequence[str]) -> str:
 
 def to_row(event: StoredEvent, salt: str = "", text_hash: str = "") -> Row:
     """Values in the order of ROW_COLUMNS, which begins with the event's identity."""
-    texts = [text or "" for text in _texts(event)]
-    numbers = [n and min(max(n, -_MAX_INTEGER), _MAX_INTEGER) for n in _numbers(event)]
+    texts = list(_texts(event))
+    texts[_DECISION] = event.decision or ""
+    numbers = [n and _clamped(n, -_MAX_INTEGER, _MAX_INTEGER) for n in _numbers(event)]
     # The similarity fingerprint, which is last, would match any search for a few hex digits.
-    search = "\x1f".join([*filter(None, texts[:-1]), *_leaves(event.attributes)])
+    words = list(filter(None, texts[:-1]))
+    _add_leaves(event.attributes.values(), words)
+    search = "\x1f".join(words)
     if (clean := storable(search)) != search:
         texts[2:] = map(storable, texts[2:])
     return (
@@ -96,14 +101,13 @@ def to_row(event: StoredEvent, salt: str = "", text_hash: str = "") -> Row:
 def to_event(row: Row) -> StoredEvent:
     """From values in the order of EVENT_COLUMNS."""
     values = dict(zip(EVENT_COLUMNS, row, strict=True))
-    values.update(
-        time=from_micros(values["time"]),
-        received_at=from_micros(values["received_at"]),
-        decision=values["decision"] or None,
-        attributes=msgspec.json.decode(values["attributes"] or "{}"),
-        redactions=msgspec.json.decode(values["redactions"] or "[]", type=list[Redaction]),
-    )
-    return StoredEvent(**values)
+    received_at, attributes, redactions = row[-3:]
+    event = StoredEvent(**values)
+    event.time, event.received_at = from_micros(row[0]), from_micros(received_at)
+    event.decision = event.decision or None
+    event.attributes = msgspec.json.decode(attributes) if attributes else {}
+    event.redactions = _decode_redactions(redactions) if redactions else []
+    return event
 
 
 def to_record(row: Row) -> Record:
@@ -125,14 +129,18 @@ def _key(text: str) -> str:
     return f"{clean[: _MAX_KEY_LENGTH - 33]}~{digest}"
 
 
-def _leaves(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _leaves(item)
-    elif value is not None and not _is_huge(value):
-        yield str(value)
+def _clamped(number: int, least: int, most: int) -> int:
+    return least if number < least else most if number > most else number
+
+
+def _add_leaves(values: Iterable[Any], words: list[str]) -> None:
+    for value in values:
+        if isinstance(value, str):
+            words.append(value)
+        elif isinstance(value, (dict, list, tuple)):
+            _add_leaves(value.values() if isinstance(value, dict) else value, words)
+        elif value is not None and not _is_huge(value):
+            words.append(str(value))
 
 
 def _json(value: Any) -> str:

@@ -4,6 +4,7 @@ from ingest.store.engine import Engine
 from trust.errors import Conflict
 
 # Times are microseconds since 1970, so that both engines bucket and compare them alike.
+# Sessions are indexed within their hour, so that random ids do not scatter writes over all history.
 _STEPS = (
     """
     CREATE TABLE events (
@@ -21,6 +22,9 @@ _STEPS = (
     ) {partitioned};
     CREATE INDEX events_by_batch ON events (batch);
     CREATE INDEX events_redacted ON events ("time", sender, id) WHERE redaction <> '';
+    CREATE INDEX events_of_probes ON events ("time", sender, id) WHERE type = 'probe';
+    CREATE INDEX events_by_session ON events (("time" / 3600000000), "session")
+        WHERE "session" <> '';
     CREATE TABLE event_batches (number {serial}, id {text} UNIQUE);
     CREATE TABLE event_revisions (id {key} PRIMARY KEY, findings {text});
     CREATE TABLE event_tallies (
@@ -33,7 +37,7 @@ _STEPS = (
         overflow INTEGER NOT NULL,
         tenant {text}, fleet {text}, type {text}, source {text}, decision {text}, redaction {text},
         reason {text}, "role" {text}, endpoint {text}, tool {text}, runner {text}, policy {text},
-        destination {text},
+        destination {text}, resource_tenant {text},
         events BIGINT NOT NULL, out_high BIGINT NOT NULL, out_low BIGINT NOT NULL,
         in_high BIGINT NOT NULL, in_low BIGINT NOT NULL,
         PRIMARY KEY ("rollup", bucket, owner, digest)

@@ -13,10 +13,10 @@ from ingest.store import revisions as revising
 from ingest.store import tallies as tallying
 from ingest.store.aggregation import Aggregation
 from ingest.store.batches import portions, weight
-from ingest.store.conditions import Condition, between, matching, time_range
+from ingest.store.conditions import Condition, during, matching, time_range
 from ingest.store.engine import Engine, Transaction, marks
 from ingest.store.interface import Filter, Group, Page, PendingBatch, Rejected, Revision, Tally
-from ingest.store.rollups import add_to_rollups
+from ingest.store.rollups import add_to_rollups, cells_of
 from ingest.store.rows import (
     EARLIEST,
     EVENT_COLUMNS,
@@ -52,11 +52,10 @@ class SqlStore:
         firsts = {row[:3]: row for row in reversed(rows)}
         # Writers that lock identities in one order cannot deadlock.
         ordered = [firsts[key] for key in sorted(firsts)]
-        new: list[Row] = []
+        batches, cells = list(portions(ordered, lambda row: weights[id(row)])), cells_of(ordered)
         with self._engine.writing([row[0] for row in ordered]) as db:
-            for batch in portions(ordered, lambda row: weights[id(row)]):
-                new += _insert_batch(db, batch)
-            add_to_rollups(db, new)
+            new = [row for batch in batches for row in _insert_batch(db, batch)]
+            add_to_rollups(db, cells if len(new) == len(ordered) else cells_of(new))
         stored = set(map(id, new))
         return [id(row) in stored for row in rows]
 
@@ -80,7 +79,7 @@ class SqlStore:
                 (max(start, last[0]), end) if oldest_first else (start, min(end, last[0] + 1))
             )
             condition &= Condition(f'("time", sender, id) {beyond} (?, ?, ?)', last)
-        condition &= between("time", start, end)
+        condition &= during(where, start, end)
         with self._engine.reading() as db:
             rows = db.run(
                 f"SELECT {_COLUMNS} FROM events WHERE {condition.sql} "

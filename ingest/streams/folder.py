@@ -3,32 +3,35 @@
 import hashlib
 from collections.abc import Sequence
 from datetime import timedelta
+from operator import attrgetter
 
 from ingest.detectors.sightings import grouped
 from ingest.streams.models import Stream
+from ingest.upserts import upsert
 from sandwatch.events import StoredEvent
 
 # Batching and the network explain this much.
 SLIGHT_SKEW_SECONDS = 30
 # Gaps that follow each other this closely are one spell of trouble.
 _SPELL = timedelta(minutes=15)
+_FIELDS = [field.name for field in Stream._meta.fields]
+_boot = attrgetter("fleet", "runner", "boot")
 
 
 def fold_streams(events: Sequence[StoredEvent]) -> None:
     # A file or a shipper's backlog says nothing of a runner's clock, unless it is numbered.
     own = (e for e in events if e.runner and (e.boot or e.sender.startswith("runner:")))
-    groups = grouped((event for event in own if event.sender != "system"), _digest)
+    by_boot = grouped((event for event in own if event.sender != "system"), _boot)
+    groups = {_digest(group[0]): group for group in by_boot.values()}
     known = Stream.objects.in_bulk(list(groups))
-    Stream.objects.bulk_create(
-        [_updated(known.get(digest) or _new(group[0]), group) for digest, group in groups.items()],
-        update_conflicts=True,
-        unique_fields=["digest"],
-        update_fields=[field.name for field in Stream._meta.fields if not field.primary_key],
-    )
+    rows = [
+        _updated(known.get(digest) or _new(group[0]), group) for digest, group in groups.items()
+    ]
+    upsert(Stream, _FIELDS, map(attrgetter(*_FIELDS), rows), key=["digest"])
 
 
 def _digest(event: StoredEvent) -> str:
-    return hashlib.sha256(ascii((event.fleet, event.runner, event.boot)).encode()).hexdigest()
+    return hashlib.sha256(ascii(_boot(event)).encode()).hexdigest()
 
 
 def _new(event: StoredEvent) -> Stream:
@@ -49,7 +52,7 @@ def _updated(stream: Stream, events: Sequence[StoredEvent]) -> Stream:
             stream.gap_at = None
         elif stream.missing > before and not (stream.gap_at and now - stream.gap_at < _SPELL):
             stream.gap_at = now
-    stream.skew_seconds = max((event.time - event.received_at).total_seconds() for event in events)
+    stream.skew_seconds = max(event.time - event.received_at for event in events).total_seconds()
     is_skewed = abs(stream.skew_seconds) > SLIGHT_SKEW_SECONDS
     stream.skewed_since = (stream.skewed_since or now) if is_skewed else None
     return stream

@@ -79,8 +79,9 @@ def _most_telling(findings: Iterable[Finding]) -> list[Finding]:
 def _note_needs(fleet: str, events: Sequence[StoredEvent]) -> None:
     known = {row.need: row for row in MetNeed.objects.filter(fleet=fleet)}
     for need in {detector.need for detector in detectors().values()}:
-        if met := [event for event in events if need.is_met_by(event)]:
-            first, last = when(met[0]), when(met[-1])
+        typed = [event for event in events if event.type in need.types] if need.types else events
+        if met := next(filter(need.is_met_by, typed), None):
+            first, last = when(met), when(next(filter(need.is_met_by, reversed(typed))))
             row = known.get(str(need)) or MetNeed(
                 fleet=fleet, need=str(need), first_at=first, last_at=last
             )

@@ -8,8 +8,10 @@ import msgspec
 from django.utils import timezone
 
 from ingest.detectors.memory import Value
+from ingest.upserts import upsert
 from runbooks.detection.models import Remembered
 
+_READ_AT_ONCE = 900
 _FORGOTTEN_AT_ONCE = 5000
 
 
@@ -19,19 +21,19 @@ class StoredMemory:
 
     def load(self, keys: Iterable[str], kind: type[Value]) -> dict[str, Value]:
         wanted = {self._digest(key): key for key in keys}
-        rows = Remembered.objects.in_bulk(list(wanted)).values()
-        return {wanted[row.digest]: msgspec.json.decode(row.value, type=kind) for row in rows}
+        decode, digests, found = msgspec.json.Decoder(kind).decode, list(wanted), {}
+        for start in range(0, len(digests), _READ_AT_ONCE):
+            rows = Remembered.objects.filter(pk__in=digests[start : start + _READ_AT_ONCE])
+            for digest, value in rows.values_list("digest", "value"):
+                found[wanted[digest]] = decode(value)
+        return found
 
     def save(self, values: Mapping[str, object], *, until: datetime) -> None:
-        rows = [
-            Remembered(
-                digest=self._digest(key), value=msgspec.json.encode(value).decode(), until=until
-            )
+        rows = (
+            (self._digest(key), msgspec.json.encode(value).decode(), until)
             for key, value in values.items()
-        ]
-        Remembered.objects.bulk_create(
-            rows, update_conflicts=True, unique_fields=["digest"], update_fields=["value", "until"]
         )
+        upsert(Remembered, ("digest", "value", "until"), rows, key=["digest"])
 
     def _digest(self, key: str) -> str:
         return hashlib.blake2b(ascii((*self._owner, key)).encode(), digest_size=16).hexdigest()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
+from operator import attrgetter
 
 from ingest.detectors import wording
 from ingest.detectors.findings import Finding, key_of
@@ -16,7 +17,7 @@ _USES_TOOLS = -1
 
 def follow(events: Sequence[StoredEvent], context: Context) -> Iterator[Finding]:
     for name in _MEMORY:
-        yield from _follow(name, [event for event in events if getattr(event, name)], context)
+        yield from _follow(name, list(filter(attrgetter(name), events)), context)
 
 
 def _follow(name: str, events: Sequence[StoredEvent], context: Context) -> Iterator[Finding]:

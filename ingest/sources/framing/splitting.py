@@ -6,6 +6,8 @@ Nothing is decoded here, so that one broken record costs only itself.
 import re
 from collections.abc import Iterable, Iterator
 
+import msgspec
+
 from ingest.sources.framing.text import with_line_feeds
 from ingest.sources.interface import BadRecord
 from sandwatch.events import MAX_NESTING, MAX_REQUEST_BYTES
@@ -19,6 +21,7 @@ _GAP = re.compile(rb"(?:[\s,\x00\x1a\x1e]++|\xef\xbb\xbf)*+")
 # Lines of Envoy, OpenShell and the kernel start with a bracket too.
 _ARRAY = re.compile(rb'\[\s*+(?:[{\[\]"]|(?:-?[0-9]+|null|true|false)\s*[,\]])')
 _LOOKAHEAD = 256
+_check_json = msgspec.json.Decoder(msgspec.Raw).decode
 
 Piece = tuple[int, bytes | BadRecord]
 
@@ -41,6 +44,8 @@ def split_records(chunks: Iterable[bytes]) -> Iterator[Piece]:
             window.take(window.position + 1)
         else:
             yield line, window.take_record(in_array)
+            if not in_array:
+                yield from window.take_object_lines()
     if in_array:
         yield window.line, BadRecord("The array is cut off before its end.")
 
@@ -74,6 +79,20 @@ class _Window:
             elif not is_sure and self._grow():
                 continue
             return self.take(end).rstrip()
+
+    def take_object_lines(self) -> Iterator[Piece]:
+        """While the next line is one whole object, as in NDJSON, no brackets need be counted."""
+        data = self.data
+        while data.startswith(b"\n{", self.position):
+            if (end := data.find(b"\n", self.position + 1)) < 0:
+                return
+            record = data[self.position + 1 : end]
+            try:
+                _check_json(record)
+            except (msgspec.DecodeError, RecursionError):
+                return
+            self.position, self.line = end, self.line + 1
+            yield self.line, record.rstrip()
 
     def _grow(self) -> bool:
         """Doubling keeps the work of scanning a long record again linear."""

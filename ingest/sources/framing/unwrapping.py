@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ingest.sources.decoding import decode_object, dig
-from ingest.sources.framing.splitting import Piece
-from ingest.sources.interface import BadRecord, Context, Record, Source, attempt
+from ingest.sources.interface import BadRecord, Context, Outcome, Record, Source, attempt
 from sandwatch.events import MAX_REQUEST_BYTES
 
 _STAMP = r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:.]+(?:Z|[+-][0-9:]{1,4}[0-9])"
@@ -32,14 +31,14 @@ _STREAM = ("stream", *(f"kubernetes.{part}_name" for part in ("namespace", "pod"
 _MAX_BEGUN = 16
 _UNFINISHED = "The container runtime cut this line in parts, and the last is missing."
 
-Found = tuple[int, Record | BadRecord]
+Found = tuple[int, Record | Outcome]
 
 
-def records_in(pieces: Iterable[Piece], context: Context) -> Iterator[Found]:
+def records_in(pieces: Iterable[tuple[int, bytes | Outcome]], context: Context) -> Iterator[Found]:
     """Decode each piece, and join the lines that a container runtime cut in parts."""
     begun: dict[str, tuple[int, list[str], int]] = {}
     for line, raw in pieces:
-        if isinstance(raw, BadRecord):
+        if not isinstance(raw, bytes):
             yield line, raw
             continue
         record = attempt(_decoded, raw, context)

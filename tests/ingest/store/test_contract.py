@@ -253,3 +253,15 @@ def test_what_was_not_kept_is_summed_by_cause_and_rejections_also_by_hour(store)
     assert sums == {("skipped", 4, later), ("rejected", 4, later)}
     assert store.tallies(Scope.of(["globex"])) == []
     assert [(r.hour.hour, r.records) for r in store.rejected(first, later)] == [(10, 2), (11, 2)]
+
+
+@pytest.mark.parametrize("origin", [NOON, EPOCH])
+def test_a_session_is_found_on_both_sides_of_an_hour(store, origin):
+    tick, hour = timedelta(microseconds=1), timedelta(hours=1)
+    times = [origin - hour - tick, origin - tick, origin, origin + hour - tick, origin + hour]
+    store.write([stored_event(time=time, session=s) for time in times for s in ("s-1", "s-2", "")])
+    for sessions in (["s-1"], [""], ["s-1", "s-2"]):
+        for start, end in ((times[1], times[4]), (times[2], times[4] + tick)):
+            where = Filter(start, end, {"session": sessions})
+            assert len(store.page(EVERYTHING, where, limit=99).events) == 3 * len(sessions)
+            assert store.aggregate(EVERYTHING, where)[0].totals.events == 3 * len(sessions)
