@@ -7,10 +7,12 @@ from evidence.retention.actions import place_hold, release_hold, set_retention
 from evidence.retention.expiring import expire
 from evidence.retention.models import Hold, Retention
 from fleet.reviews.models import ExceptionRecord
+from ingest.destinations.models import Destination
 from ingest.detectors.findings import Finding, Span
 from ingest.seals.models import Seal
 from ingest.seals.verify import verify_events
 from ingest.store.interface import Filter, StoreUnavailable, total
+from ingest.streams.models import Stream
 from runbooks.alerts.actions import resolve
 from runbooks.alerts.models import Alert
 from runbooks.alerts.raising import report
@@ -199,3 +201,20 @@ def test_keeping_less_takes_an_admin_a_reason_and_a_second_person(api):
     hold = admin.post("/api/v1/holds", {"reason": "Dispute"}, format="json").json()
     admin.post(f"/api/v1/holds/{hold['id']}/release", {"reason": "Settled"}, format="json")
     assert auditor.get("/api/v1/holds").json()["results"][0]["released_by"] == "admin"
+
+
+def test_streams_and_destinations_go_with_the_rollups_unless_held(after, store):
+    fields = {"runner": "r-1", "boot": "b1", "destination": "example.org:443"}
+    seal(store, *(event(tenant, tenant=tenant, **fields) for tenant in ("acme", "globex")))
+    hold = place_hold(SYSTEM, reason="Dispute", tenant="acme")
+
+    def left():
+        return Stream.objects.count(), sorted(Destination.objects.values_list("tenant", flat=True))
+
+    after(399)
+    assert left() == (1, ["acme", "globex"])
+    after(3)
+    assert left() == (1, ["acme"])
+    release_hold(SYSTEM, hold.pk, reason="Settled")
+    after(0)
+    assert left() == (0, [])
