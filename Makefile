@@ -5,7 +5,7 @@ UV := .tools/uv/bin/uv
 # The tests start hundreds of processes, and each would compile every module anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup run demo test test-slow lint format
+.PHONY: setup run demo test test-slow bench lint format
 
 setup: .venv/.synced
 
@@ -33,6 +33,9 @@ test: setup
 
 test-slow: setup
 	$(PYTEST) -m slow $(ARGS)
+
+bench: setup
+	$(BIN)/python -m bench $(ARGS)
 
 # mypy and makemigrations load the settings, which must not touch a real install.
 lint: export SANDWATCH_DATA_DIR = .tools/lint-data

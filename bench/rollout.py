@@ -8,7 +8,6 @@ API, and the clock stops when the last confirmation is committed. The runners sh
 
 import argparse
 import asyncio
-import multiprocessing
 import os
 import resource
 import secrets
@@ -23,9 +22,9 @@ from statistics import median
 import aiohttp
 
 from bench.install import throwaway_install
-from bench.rollout_runners import Runner, serve
+from bench.rollout_runners import Runner, enrolled
 from console.server.child import LISTENER_FD
-from sandwatch.control.messages import PROOF_HEADER, Control, proof
+from sandwatch.control.messages import PROOF_HEADER, proof
 
 TARGET_RATIO = 2
 _LOOK_SECONDS = 0.01
@@ -81,52 +80,45 @@ def _fleet(console: str, count: int, *, polls: bool) -> Iterator[list[Runner]]:
     from trust.actors import SYSTEM
     from trust.tokens.actions import create_token
 
-    fleet, context = f"fleet-{secrets.token_hex(2)}", multiprocessing.get_context("spawn")
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        url, ready = f"http://127.0.0.1:{listener.getsockname()[1]}", context.Event()
-        runners = [
-            Runner(
-                fleet,
-                create_token(SYSTEM, "runner", f"r-{number}", fleet=fleet)[1],
-                Control(f"{url}/{number}", secrets.token_bytes(32)),
-            )
-            for number in range(count)
-        ]
-        process = context.Process(target=serve, args=(console, listener, runners, polls, ready))
-        process.start()
-        try:
-            if not ready.wait(_GIVE_UP_SECONDS):
-                sys.exit("The runners did not enrol.")
-            yield runners
-        finally:
-            process.kill()
-            process.join()
+    fleet = f"fleet-{secrets.token_hex(2)}"
+    tokens = [create_token(SYSTEM, "runner", f"r-{n}", fleet=fleet)[1] for n in range(count)]
+    with enrolled(console, fleet, tokens, polls=polls) as runners:
+        yield runners
 
 
 def _round(console: str, token: str, runners: list[Runner]) -> tuple[float, float]:
-    from fleet.runners.models import Lease
     from fleet.states.models import Fleet
 
     # Long enough for the polls that the last change woke to be waiting again.
-    settle, fleet = 2 + len(runners) / 500, Fleet.objects.get(name=runners[0].fleet)
-    behind = Lease.objects.filter(runner__fleet=fleet, confirmed_revision__lte=fleet.revision)
+    settle, name = 2 + len(runners) / 500, runners[0].fleet
+    time.sleep(settle)
+    clicked = time_click(console, token, name)
+    time.sleep(settle)
+    return clicked, asyncio.run(_bare(runners, Fleet.objects.get(name=name).signed.encode()))
+
+
+def time_click(console: str, token: str, fleet: str) -> float:
+    """Seconds from a request for a new toggle until the last confirmation is committed."""
+    from fleet.runners.models import Lease
+    from fleet.states.models import Fleet
+
+    revision = Fleet.objects.get(name=fleet).revision
+    behind = Lease.objects.filter(runner__fleet=fleet, confirmed_revision__lte=revision)
     toggle = {
         "kind": "disable_tool",
         "target": f"tool-{secrets.token_hex(4)}",
-        "fleet": fleet.name,
+        "fleet": fleet,
         "reason": "Benchmark",
     }
-    time.sleep(settle)
+    if not behind.exists():
+        raise RuntimeError("The fleet has no runners.")
     started = time.perf_counter()
     asyncio.run(_click(console, token, toggle))
     while behind.exists():
         if time.perf_counter() - started > _GIVE_UP_SECONDS:
-            sys.exit(f"{behind.count()} runners never confirmed.")
+            raise RuntimeError(f"{behind.count()} runners never confirmed.")
         time.sleep(_LOOK_SECONDS)
-    clicked = time.perf_counter() - started
-    fleet.refresh_from_db()
-    time.sleep(settle)
-    return clicked, asyncio.run(_bare(runners, fleet.signed.encode()))
+    return time.perf_counter() - started
 
 
 async def _click(console: str, token: str, toggle: dict[str, str]) -> None:

@@ -1,7 +1,11 @@
 """Many runners in one process. Each checks the signature, and both listens and polls."""
 
 import asyncio
+import multiprocessing
+import secrets
 import socket
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from multiprocessing.synchronize import Event
 
@@ -16,6 +20,7 @@ from sandwatch.signatures import Signed
 from sandwatch.tokens import pinned_root_hash
 
 _INSTANCE = "bench"
+_ENROL_SECONDS = 120
 
 
 @dataclass(frozen=True)
@@ -29,10 +34,32 @@ class Runner:
         return Confirmation(instance=_INSTANCE, revision=held.state.revision, hash=held.hash)
 
 
-def serve(
+@contextmanager
+def enrolled(
+    console: str, fleet: str, tokens: Sequence[str], *, polls: bool = True
+) -> Iterator[list[Runner]]:
+    """A runner for each token. Its control URL ends in its place in the list."""
+    context = multiprocessing.get_context("spawn")
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url, ready = f"http://127.0.0.1:{listener.getsockname()[1]}", context.Event()
+        runners = [
+            Runner(fleet, token, Control(f"{url}/{number}", secrets.token_bytes(32)))
+            for number, token in enumerate(tokens)
+        ]
+        process = context.Process(target=_run, args=(console, listener, runners, polls, ready))
+        process.start()
+        try:
+            if not ready.wait(_ENROL_SECONDS):
+                raise RuntimeError("The runners did not enrol.")
+            yield runners
+        finally:
+            process.kill()
+            process.join()
+
+
+def _run(
     console: str, listener: socket.socket, runners: list[Runner], polls: bool, ready: Event
 ) -> None:
-    """Run until killed. A runner's control URL ends in its place in the list."""
     asyncio.run(_serve(console, listener, runners, polls, ready))
 
 
