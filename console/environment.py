@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from django.core.exceptions import ImproperlyConfigured
 
 from console import folders
+from ingest.store.opensearch.address import parse_address
 from sandwatch.networks import AllowedNetworks
 from trust import keyfiles
 
@@ -79,6 +80,12 @@ def redis_url(text: str) -> str:
 def postgres_url(text: str) -> str:
     if text and not text.startswith(("postgresql://", "postgres://")):
         raise ValueError("must start with postgresql://, or be unset for SQLite")
+    return text
+
+
+def event_store_url(text: str) -> str:
+    if text and not text.startswith(("postgresql://", "postgres://")):
+        parse_address(text)
     return text
 
 

@@ -47,7 +47,12 @@ DATABASES = {
         else databases.sqlite(DATA_DIR / "control.sqlite3")
     )
 }
-EVENT_STORE_URL = DATABASE_URL or f"sqlite:///{DATA_DIR / 'events.sqlite3'}"
+EVENT_STORE_URL = (
+    environment.read("EVENT_STORE_URL", environment.event_store_url, "")
+    or DATABASE_URL
+    or f"sqlite:///{DATA_DIR / 'events.sqlite3'}"
+)
+EVENT_STORE_POOL = environment.read("EVENT_STORE_POOL", environment.count, "8")
 BROKER_URL = environment.read("BROKER_URL", environment.redis_url, "")
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

@@ -49,6 +49,7 @@ def fold_pending(folders: Sequence[Folder], give_way: Callable[[], None] = lambd
             # All that was pending is finished, so no older record is needed any more.
             _prune(read_at - _RECORD_LIFE)
             break
+    store.catch_up()
     return folded
 
 

@@ -107,13 +107,14 @@ class Rescan:
         self.counts.findings += sum(len(revision.findings) for revision in revisions)
 
     def _fold_findings(self) -> None:
-        while steps := self._store.pending_findings(1):
-            with transaction.atomic():
-                lock_register()
-                _, is_new = FoldedRevision.objects.get_or_create(id=steps[0].id)
-                if is_new:
-                    fold_credentials(steps[0].events)
-            self._store.finish_findings([steps[0].id])
+        while steps := self._store.pending_findings(EVENTS_PER_STEP):
+            for step in steps:
+                with transaction.atomic():
+                    lock_register()
+                    _, is_new = FoldedRevision.objects.get_or_create(id=step.id)
+                    if is_new:
+                        fold_credentials(step.events)
+            self._store.finish_findings([step.id for step in steps])
 
     @transaction.atomic
     def _record(self, action: str, **counts: int) -> None:

@@ -17,6 +17,6 @@ def event_store() -> EventStore:
 @cache
 def _opened(url: str, process: int) -> EventStore:
     """One for each process, because connections do not survive a fork."""
-    store = open_store(url)
+    store = open_store(url, settings.EVENT_STORE_POOL)
     atexit.register(store.close)
     return store

@@ -6,6 +6,7 @@ from rest_framework.test import APIClient
 
 from ingest.storage import event_store
 from tests.support.databases import POSTGRES_URL, disconnect_all, empty_postgres_database
+from tests.support.opensearch import OPENSEARCH_URL, empty_opensearch_store
 from trust.actors import SYSTEM
 from trust.people.actions import create_user
 from trust.tokens.actions import create_token
@@ -32,15 +33,26 @@ def django_db_setup(django_db_setup):
 
 
 @pytest.fixture
-def store(settings, tmp_path):
+def store_url(tmp_path):
+    """Of an event store that has yet to be migrated, on the engine that the suite was given."""
+    if OPENSEARCH_URL:
+        empty = empty_opensearch_store(OPENSEARCH_URL)
+    elif POSTGRES_URL:
+        empty = empty_postgres_database()
+    else:
+        empty = nullcontext(f"sqlite:///{tmp_path / 'events.sqlite3'}")
+    with empty as url:
+        yield url
+
+
+@pytest.fixture
+def store(settings, store_url):
     """An empty event store, which `event_store()` returns too."""
-    sqlite = nullcontext(f"sqlite:///{tmp_path / 'events.sqlite3'}")
-    with empty_postgres_database() if POSTGRES_URL else sqlite as url:
-        settings.EVENT_STORE_URL = url
-        store = event_store()
-        store.migrate()
-        yield store
-        store.close()
+    settings.EVENT_STORE_URL = store_url
+    store = event_store()
+    store.migrate()
+    yield store
+    store.close()
 
 
 @pytest.fixture

@@ -46,7 +46,7 @@ def rescan(
         if not dry_run:
             fold()  # Which opens the new findings' alerts.
             if not (purge and job.purge()):
-                step = "Vacuum PostgreSQL as docs/secrets.md says" if purge else "Run with --purge"
+                step = "Wipe it as docs/secrets.md says" if purge else "Run with --purge"
                 print(f"Replaced text may still be on disk. {step}.", file=sys.stderr)
     if counts.unsealed:
         fail(

@@ -27,9 +27,7 @@ class Aggregation:
     def __init__(
         self, scope: Scope, where: Filter, group_by: Sequence[str], bucket: timedelta | None
     ) -> None:
-        if bucket is not None and not timedelta(0) < bucket <= timedelta(days=36_500):
-            raise Invalid("A bucket is longer than zero and at most a century.")
-        self._bucket = bucket // MICROSECOND if bucket else 0
+        self._bucket = width_of(bucket)
         self._keys = [as_text(field) for field in group_by]
         self._where, self._range = where, time_range(where)
         self._matching = matching(scope, where)
@@ -45,21 +43,7 @@ class Aggregation:
         else:
             widths = [width for width in self._cut.widths if self._bucket % width == 0]
             rows = list(self._cover(db, self._cut, widths, *self._range))
-        totals: dict[Row, Totals] = defaultdict(Totals)
-        for row in rows:
-            *group, decision = row[: -len(MEASURES)]
-            events, out_high, out_low, in_high, in_low = map(int, row[-len(MEASURES) :])
-            totals[tuple(group)] += Totals(
-                events=events,
-                allowed=events if decision == "allow" else 0,
-                denied=events if decision == "deny" else 0,
-                bytes_out=(out_high << HALF_BITS) + out_low,
-                bytes_in=(in_high << HALF_BITS) + in_low,
-            )
-        return [
-            Group(group[1:], from_micros(group[0]) if self._bucket else None, totals[group])
-            for group in sorted(totals)
-        ]
+        return groups_of(rows, self._bucket)
 
     def _cover(
         self, db: Transaction, cut: Cut, widths: Sequence[int], start: int, end: int
@@ -111,6 +95,32 @@ class Aggregation:
             f"WHERE {condition.sql} GROUP BY {positions}",
             condition.params,
         )
+
+
+def width_of(bucket: timedelta | None) -> int:
+    """In microseconds; 0 for no buckets."""
+    if bucket is not None and not timedelta(0) < bucket <= timedelta(days=36_500):
+        raise Invalid("A bucket is longer than zero and at most a century.")
+    return bucket // MICROSECOND if bucket else 0
+
+
+def groups_of(rows: Sequence[Row], width: int) -> list[Group]:
+    """Each row is a bucket, a key, a decision and the MEASURES."""
+    totals: dict[Row, Totals] = defaultdict(Totals)
+    for row in rows:
+        *group, decision = row[: -len(MEASURES)]
+        events, out_high, out_low, in_high, in_low = map(int, row[-len(MEASURES) :])
+        totals[tuple(group)] += Totals(
+            events=events,
+            allowed=events if decision == "allow" else 0,
+            denied=events if decision == "deny" else 0,
+            bytes_out=(out_high << HALF_BITS) + out_low,
+            bytes_in=(in_high << HALF_BITS) + in_low,
+        )
+    return [
+        Group(group[1:], from_micros(group[0]) if width else None, totals[group])
+        for group in sorted(totals)
+    ]
 
 
 def _on_base_fields(where: Filter) -> Filter:

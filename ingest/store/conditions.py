@@ -27,11 +27,21 @@ class Condition:
         return Condition(f"{self.sql} AND {other.sql}", [*self.params, *other.params])
 
 
-def as_text(field: str) -> str:
-    """The expression for a field's value, which is "" where it is absent."""
+def check_field(field: str) -> str:
     if field not in GROUP_FIELDS:
         known = ", ".join(sorted(GROUP_FIELDS))
         raise Invalid(f"Events can be filtered and grouped only by {known}.")
+    return field
+
+
+def check_text(text: str) -> None:
+    if len(text) > _MAX_TEXT_LENGTH:
+        raise Invalid(f"Search for at most {_MAX_TEXT_LENGTH:,} characters.")
+
+
+def as_text(field: str) -> str:
+    """The expression for a field's value, which is "" where it is absent."""
+    check_field(field)
     return f"COALESCE(CAST({field} AS TEXT), '')" if field in NUMBER_FIELDS else f'"{field}"'
 
 
@@ -66,8 +76,7 @@ def matching(scope: Scope, where: Filter) -> Condition:
     for field, values in where.excludes.items():
         among = _among(field, values)
         condition &= Condition(f"NOT ({among.sql})", among.params)
-    if len(where.text) > _MAX_TEXT_LENGTH:
-        raise Invalid(f"Search for at most {_MAX_TEXT_LENGTH:,} characters.")
+    check_text(where.text)
     if where.text:
         condition &= _containing("search", where.text.casefold())
     return condition

@@ -16,7 +16,7 @@ OVERFLOW = "(other)"
 
 
 class StoreUnavailable(Unavailable):
-    """A passing fault: nothing was changed, and the same call may succeed later."""
+    """A passing fault: the call may have been done in part, and is safe to repeat."""
 
 
 @dataclass(frozen=True)
@@ -133,7 +133,12 @@ class EventStore(Protocol):
         """Bring the tables up to date."""
 
     def write(self, events: Sequence[StoredEvent]) -> list[bool]:
-        """Commit the new events with their rollups and a pending batch; say which were new."""
+        """Say which were new. On return each is durable, in the totals and in exactly one batch."""
+
+    def catch_up(self, *, at_once: bool = False) -> None:
+        """Do what an engine without transactions leaves for later: recover batches whose writers
+        died, and recompute rollups. Call it often; it waits for work to gather unless `at_once`.
+        """
 
     def page(
         self,

@@ -14,7 +14,6 @@ from ingest.store.interface import StoreUnavailable
 from ingest.store.partitions import Partitions, drop_empty
 from ingest.store.rows import ROW_COLUMNS, Row, quoted
 
-_CONNECTIONS = 8
 _WAIT_SECONDS = 5
 _MIGRATION_LOCK = int.from_bytes(b"sw.event")
 _COLUMNS = quoted(ROW_COLUMNS)
@@ -63,12 +62,12 @@ class PostgresEngine:
         "clustered": "",
     }
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, connections: int) -> None:
         self._partitions = Partitions()
         self._pool = ConnectionPool(
             url,
             min_size=1,
-            max_size=_CONNECTIONS,
+            max_size=connections,
             timeout=_WAIT_SECONDS,
             # The pool backs off for as long as it tries, and would be slow to see a recovery.
             reconnect_timeout=_WAIT_SECONDS,

@@ -1,11 +1,8 @@
 """The event store on any SQL engine."""
 
-import base64
 import uuid
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime, timedelta
-
-import msgspec
 
 from ingest.store import expiry, schema
 from ingest.store import records as reading
@@ -14,17 +11,15 @@ from ingest.store import tallies as tallying
 from ingest.store.aggregation import Aggregation
 from ingest.store.batches import portions, weight
 from ingest.store.conditions import Condition, during, matching, time_range
+from ingest.store.cursors import cursor_of, read_cursor
 from ingest.store.engine import Engine, Transaction, marks
 from ingest.store.interface import Filter, Group, Page, PendingBatch, Rejected, Revision, Tally
 from ingest.store.rollups import add_to_rollups, cells_of
 from ingest.store.rows import (
-    EARLIEST,
     EVENT_COLUMNS,
-    LATEST,
     RECORD_COLUMNS,
     Row,
     quoted,
-    storable,
     to_event,
     to_record,
     to_row,
@@ -59,6 +54,9 @@ class SqlStore:
         stored = set(map(id, new))
         return [id(row) in stored for row in rows]
 
+    def catch_up(self, *, at_once: bool = False) -> None:
+        """A write is one transaction, and leaves nothing to do."""
+
     def page(
         self,
         scope: Scope,
@@ -74,7 +72,7 @@ class SqlStore:
         condition = matching(scope, where)
         beyond, way = (">", "ASC") if oldest_first else ("<", "DESC")
         if cursor:
-            last = _read_cursor(cursor)
+            last = read_cursor(cursor)
             start, end = (
                 (max(start, last[0]), end) if oldest_first else (start, min(end, last[0] + 1))
             )
@@ -86,7 +84,7 @@ class SqlStore:
                 f'ORDER BY "time" {way}, sender {way}, id {way} LIMIT ?',
                 [*condition.params, limit + 1],
             )
-        more = _cursor(rows[limit - 1]) if len(rows) > limit else None
+        more = cursor_of(rows[limit - 1]) if len(rows) > limit else None
         return Page([to_event(row) for row in rows[:limit]], more)
 
     def aggregate(
@@ -190,19 +188,3 @@ def _insert_batch(db: Transaction, rows: list[Row]) -> list[Row]:
         return []
     new = set(db.run('SELECT "time", sender, id FROM events WHERE batch = ?', [batch]))
     return [row for row in rows if row[:3] in new]
-
-
-def _cursor(row: Row) -> str:
-    return base64.urlsafe_b64encode(msgspec.json.encode(row[:3])).decode().rstrip("=")
-
-
-def _read_cursor(cursor: str) -> tuple[int, str, str]:
-    invalid = Invalid("The cursor is not one that this server gave out.")
-    try:
-        data = base64.urlsafe_b64decode(f"{cursor}==")
-        time, sender, name = msgspec.json.decode(data, type=tuple[int, str, str])
-    except (ValueError, msgspec.DecodeError):
-        raise invalid from None
-    if not EARLIEST <= time <= LATEST:
-        raise invalid
-    return time, storable(sender), storable(name)

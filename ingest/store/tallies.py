@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from ingest.store.conditions import matching
 from ingest.store.engine import Transaction
 from ingest.store.interface import Filter, Rejected, Tally
-from ingest.store.rows import MICROSECOND, from_micros, storable, to_micros
+from ingest.store.rows import MICROSECOND, Row, from_micros, storable, to_micros
 from trust.scope import Scope
 
 _HOUR = timedelta(hours=1) // MICROSECOND
@@ -14,21 +14,21 @@ _KEY = "sender, tenant, source, outcome, cause"
 _MAX_CAUSE_LENGTH = 300
 
 
+def tally_row(tally: Tally) -> Row:
+    return (
+        # Skipping is routine and leaves no gap, so it is not counted by the hour.
+        0 if tally.outcome == "skipped" else to_micros(tally.time) // _HOUR * _HOUR,
+        *(tally.sender, tally.tenant, tally.source, tally.outcome),
+        storable(tally.cause[:_MAX_CAUSE_LENGTH]),
+        *(tally.count, to_micros(tally.time)),
+    )
+
+
 def add_tallies(db: Transaction, tallies: Sequence[Tally]) -> None:
-    rows = [
-        (
-            # Skipping is routine and leaves no gap, so it is not counted by the hour.
-            0 if tally.outcome == "skipped" else to_micros(tally.time) // _HOUR * _HOUR,
-            *(tally.sender, tally.tenant, tally.source, tally.outcome),
-            storable(tally.cause[:_MAX_CAUSE_LENGTH]),
-            *(tally.count, to_micros(tally.time)),
-        )
-        for tally in tallies
-    ]
     db.run_many(
         f'INSERT INTO event_tallies VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT ("hour", {_KEY}) '
         "DO UPDATE SET number = event_tallies.number + excluded.number, latest = excluded.latest",
-        sorted(rows),
+        sorted(map(tally_row, tallies)),
     )
 
 

@@ -18,3 +18,10 @@ def stored_event(**fields):
         "source": "native",
     }
     return StoredEvent(**defaults | fields)
+
+
+def settle(store):
+    """Finish every pending batch without folding it, and bring the rollups up to date."""
+    while batches := store.pending_batches(50):
+        store.finish_batches([batch.id for batch in batches])
+    store.catch_up(at_once=True)

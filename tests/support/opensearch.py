@@ -8,12 +8,15 @@ import socket
 import subprocess
 import tempfile
 import urllib.request
+import uuid
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from tests.support.programs import find_program
 from tests.support.waiting import wait_for
 
+# A node to keep the suite's events on, such as http://127.0.0.1:9200.
+OPENSEARCH_URL = os.environ.get("SANDWATCH_TEST_OPENSEARCH_URL", "")
 # A test's nodes live for a minute, so the optimising compiler would never repay its work.
 QUICK_START = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-AlwaysPreTouch")
 _LOGGING = """
@@ -74,11 +77,7 @@ class Node:
             self.process.wait()
 
     def call(self, method, path, body=None):
-        data = None if body is None else json.dumps(body).encode()
-        headers = {"Content-Type": "application/json"}
-        request = urllib.request.Request(self.url + path, data, headers, method=method)
-        with _direct.open(request, timeout=60) as reply:
-            return json.load(reply)
+        return call(self.url, method, path, body)
 
     def sees(self, nodes):
         assert self.process.poll() is None, self.log.read_text()[-4000:]
@@ -127,6 +126,26 @@ def opensearch_cluster(size=1, *, heap_mb=384, jvm_options=QUICK_START, wait=Tru
 
 def wait_until_formed(nodes):
     wait_for(lambda: all(node.sees(len(nodes)) for node in nodes), 300)
+
+
+def call(url, method, path, body=None):
+    data = None if body is None else json.dumps(body).encode()
+    request = urllib.request.Request(
+        url + path, data, {"Content-Type": "application/json"}, method=method
+    )
+    with _direct.open(request, timeout=60) as reply:
+        return json.load(reply)
+
+
+@contextmanager
+def empty_opensearch_store(url):
+    """Yield the URL of an event store on that node, whose indices are deleted afterwards."""
+    prefix = f"test_{uuid.uuid4().hex}"
+    try:
+        yield f"opensearch+{url.rstrip('/')}/{prefix}?replicas=0"
+    finally:
+        call(url, "DELETE", f"/{prefix}-*")
+        call(url, "DELETE", f"/_index_template/{prefix}-*")
 
 
 def _shipped_options(program):

@@ -3,14 +3,18 @@
 import random
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
+import time_machine
+from msgspec.structs import replace
 
 from ingest.store import cuts
 from ingest.store.interface import OVERFLOW, Filter, Tally, Totals
+from ingest.store.opening import open_store
 from sandwatch.events import Redaction
-from tests.support.events import stored_event
+from tests.support.events import settle, stored_event
 from trust.errors import Invalid
 from trust.scope import EVERYTHING, Scope
 
@@ -89,6 +93,9 @@ def test_values_that_engines_refuse_fail_no_batch(store):
     ]
     assert all(store.write(events))
     assert not any(store.write(events))
+    assert total(store).events == len(events)
+    settle(store)
+    assert len(found(store, Scope.of([noise]))) == 1
     assert len(found(store)) == total(store).events == len(events)
     assert len(found(store, equals={"tool": ["x\0y"]}, text="\0")) == 1
     assert store.aggregate(EVERYTHING, Filter(), bucket=timedelta(days=7))
@@ -98,6 +105,7 @@ def test_values_that_engines_refuse_fail_no_batch(store):
 def test_byte_sums_pass_64_bits(store, group_by):
     for _ in range(3):
         store.write([stored_event(time=NOON, bytes_out=2**63 - 1, bytes_in=2**62)])
+    settle(store)
     [group] = store.aggregate(EVERYTHING, Filter(), group_by=group_by)
     assert (group.totals.bytes_out, group.totals.bytes_in) == (3 * (2**63 - 1), 3 * 2**62)
 
@@ -123,24 +131,26 @@ def test_pages_can_run_oldest_first(store):
     assert (seen, cursor) == (events, None)
 
 
-@pytest.mark.parametrize(
-    ("where", "ids"),
-    [
-        ({"text": "ÄRGER"}, "a"),
-        ({"text": "100%"}, "a"),
-        ({"text": "%"}, "a"),
-        ({"text": 'say "hi"'}, "b"),
-        ({"text": "nested"}, ""),
-        ({"equals": {"seq": ["3"]}}, "a"),
-        ({"equals": {"seq": [""], "decision": [""]}}, "b"),
-        ({"equals": {"tenant": []}}, ""),
-        ({"excludes": {"tenant": ["acme"]}}, "b"),
-        ({"scope": Scope.of(["acme"])}, "a"),
-        ({"scope": Scope.of([])}, ""),
-        ({"start": NOON, "end": NOON + timedelta(seconds=1)}, "a"),
-    ],
-)
-def test_filters_select(store, where, ids):
+FILTERS = [
+    ({"text": "ÄRGER"}, "a"),
+    ({"text": "100%"}, "a"),
+    ({"text": "%"}, "a"),
+    ({"text": 'say "hi"'}, "b"),
+    ({"text": "nested"}, ""),
+    ({"equals": {"seq": ["3"]}}, "a"),
+    ({"equals": {"seq": ["03", "3.0"]}}, ""),
+    ({"equals": {"excerpt": ["100% Ärger"]}}, "a"),
+    ({"excludes": {"excerpt": [""]}}, "a"),
+    ({"equals": {"seq": [""], "decision": [""]}}, "b"),
+    ({"equals": {"tenant": []}}, ""),
+    ({"excludes": {"tenant": ["acme"]}}, "b"),
+    ({"scope": Scope.of(["acme"])}, "a"),
+    ({"scope": Scope.of([])}, ""),
+    ({"start": NOON, "end": NOON + timedelta(seconds=1)}, "a"),
+]
+
+
+def test_filters_select(store):
     later = NOON + timedelta(seconds=1)
     store.write(
         [
@@ -148,7 +158,35 @@ def test_filters_select(store, where, ids):
             stored_event(id="b", time=later, attributes={"nested": [{"x": 'Say "Hi"'}]}),
         ]
     )
-    assert "".join(event.id for event in found(store, **where)) == ids
+    for where, ids in FILTERS:
+        assert "".join(event.id for event in found(store, **where)) == ids, where
+
+
+def test_no_text_has_a_meaning_in_a_query(store):
+    texts = ["*", "a?c", "abc", "\\", "\\*", "a.*", "_", "a OR b", "tool:*", "' OR 1=1 --", "{{x}}"]
+    texts += [
+        '"}},{"match_all":{',
+        "a\n{}",
+        "'); return true; ('",
+        "now-1d",
+        "\U0001f600",
+        "ß" * 1000,
+    ]
+    store.write([stored_event(type="other", tenant=text, tool=text) for text in texts])
+    settle(store)
+    for text in texts:
+        assert [e.tool for e in found(store, equals={"tool": [text]})] == [text]
+        assert {e.tool for e in found(store, text=text)} == {t for t in texts if text in t}
+        [group] = store.aggregate(Scope.of([text]), Filter(), group_by=["tool"])
+        assert group.key == (text,)
+        assert found(store, equals={"seq": [text, "9" * 19]}) == []
+
+
+def test_text_is_found_anywhere_in_a_long_excerpt(store):
+    excerpt = random.Random(2).randbytes(20_000).hex()
+    store.write([event := stored_event(excerpt=excerpt)])
+    for start in range(0, 40_000, 990):
+        assert found(store, text=excerpt[start : start + 1000]) == [event]
 
 
 def test_unknown_fields_and_cursors_are_invalid(store):
@@ -198,10 +236,13 @@ def test_totals_equal_the_raw_events_for_any_query(store, monkeypatch, max_rows)
             bytes_in=rng.randrange(100),
             **{name: rng.choice(values) for name, values in VALUES.items()},
         )
-        for _ in range(600)
+        for _ in range(640)
     ]
     for start in range(0, 600, 100):
-        store.write(events[start : start + 150])
+        store.write(events[:600][start : start + 150])
+    settle(store)
+    # These stay pending, so an engine's rollups may be behind them.
+    store.write(events[600:])
     for _ in range(200):
         scope = rng.choice([EVERYTHING, Scope.of(["acme"])])
         start, end = (rng.choice([time, time, None]) for time in sorted([moment(), moment()]))
@@ -219,6 +260,7 @@ def test_a_full_bucket_gathers_further_values_and_spares_other_tenants(store, mo
     monkeypatch.setattr(cuts, "MAX_ROWS", 2)
     for tenant, host in ["xa", "xb", "xc", "xd", "xa", "ye"]:
         store.write([stored_event(time=NOON, tenant=tenant, destination=host, decision="deny")])
+    settle(store)
     # Only a rollup answers with OVERFLOW, so this also shows that `decision` did not bypass it.
     denials = Filter(equals={"decision": ["deny"]})
     groups = store.aggregate(EVERYTHING, denials, group_by=["destination"])
@@ -238,6 +280,29 @@ def test_concurrent_writers_count_each_event_once(store):
     with ThreadPoolExecutor(4) as threads:
         assert sum(threads.map(write, range(4))) == 300
     assert total(store).events == len(found(store)) == 300
+    pending = [event.id for batch in store.pending_batches(99) for event in batch.events]
+    assert sorted(pending) == sorted(event.id for event in events)
+    settle(store)
+    assert total(store).events == 300
+
+
+def test_a_day_that_moves_near_and_far_again_counts_an_event_once(store):
+    event = stored_event(time=NOON)
+    for resent, days in enumerate((-10, 0, 200)):
+        with time_machine.travel(NOON + timedelta(days=days)):
+            events = [replace(event, id=str(n)) for n in range(resent + 1)]
+            assert store.write(events) == [False] * resent + [True]
+    assert len(found(store)) == total(store).events == 3
+
+
+def test_migrations_may_race(store_url):
+    def migrate_and_write(url):
+        with closing(open_store(url)) as store:
+            store.migrate()
+            return store.write([stored_event()])
+
+    with ThreadPoolExecutor() as pool:
+        assert list(pool.map(migrate_and_write, [store_url] * 4)) == [[True]] * 4
 
 
 def test_what_was_not_kept_is_summed_by_cause_and_rejections_also_by_hour(store):

@@ -1,5 +1,5 @@
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, nullcontext
+"""What holds for the SQL engines alone."""
+
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -8,25 +8,17 @@ import time_machine
 from ingest.store import sql
 from ingest.store.interface import Filter, StoreUnavailable
 from ingest.store.opening import open_store
-from tests.support.databases import POSTGRES_URL, empty_postgres_database
+from tests.support.databases import POSTGRES_URL
 from tests.support.events import stored_event
+from tests.support.opensearch import OPENSEARCH_URL
 from trust.errors import Conflict
 from trust.scope import EVERYTHING
+
+pytestmark = pytest.mark.skipif(bool(OPENSEARCH_URL), reason="events are on OpenSearch")
 
 
 def stored(store):
     return store.page(EVERYTHING, Filter(), limit=100).events
-
-
-def test_migrations_may_race(tmp_path):
-    def migrate_and_write(url):
-        with closing(open_store(url)) as store:
-            store.migrate()
-            return store.write([stored_event()])
-
-    sqlite = nullcontext(f"sqlite:///{tmp_path / 'events'}")
-    with empty_postgres_database() if POSTGRES_URL else sqlite as url, ThreadPoolExecutor() as pool:
-        assert list(pool.map(migrate_and_write, [url] * 4)) == [[True]] * 4
 
 
 def test_newer_data_is_refused(store):

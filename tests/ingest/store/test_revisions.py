@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from ingest.store import cuts
 from ingest.store.interface import OVERFLOW, Filter, Revision, StoreUnavailable
 from sandwatch.events import Redaction
-from tests.support.events import stored_event
+from tests.support.events import settle, stored_event
 from trust.scope import EVERYTHING
 
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
@@ -24,7 +24,7 @@ def ids(store, **where):
 
 def write_and_fold(store, events):
     store.write(events)
-    store.finish_batches([batch.id for batch in store.pending_batches(99)])
+    settle(store)
 
 
 def test_events_are_found_by_outcome_and_fingerprint(store):
@@ -47,9 +47,8 @@ def test_events_are_found_by_outcome_and_fingerprint(store):
 
 
 def test_outcomes_over_time_come_from_rollups(store):
-    store.write([stored_event(time=NOON, redactions=[BY_SERVER])])
-    with store._engine.writing() as db:
-        db.run("DELETE FROM events")
+    write_and_fold(store, [stored_event(time=NOON, redactions=[BY_SERVER])])
+    store.expire_events(list(store.scan(EVERYTHING, Filter())))
     where = Filter(NOON, NOON + timedelta(days=1), equals={"redaction": ["missed", "failed"]})
     [group] = store.aggregate(EVERYTHING, where, group_by=["redaction"], bucket=timedelta(hours=1))
     assert (group.key, group.totals.events) == (("missed",), 1)
@@ -96,3 +95,19 @@ def test_a_revision_waits_for_folding_and_yields_to_a_rival(store):
     [step] = store.pending_findings(9)
     assert [found.redactions for found in step.events] == [[BY_SERVER]]
     assert store.pending_batches(9) == []
+    store.finish_findings([step.id])
+    assert store.pending_findings(9) == []
+
+
+def test_an_event_may_change_its_id_and_is_then_known_by_the_new_one(store):
+    first, second = (stored_event(id=name, time=NOON) for name in ("secret-1", "secret-2"))
+    write_and_fold(store, [first, second])
+    cleaned = replace(first, id="redacted", tenant="acme")
+    assert store.revise([Revision(first, cleaned, []), Revision(second, cleaned, [])]) == [True] * 2
+    assert store.write([cleaned]) == [False]
+    assert ids(store) == {"redacted"}
+    [group] = store.aggregate(EVERYTHING, Filter(), group_by=["tenant"])
+    assert (group.key, group.totals.events) == (("acme",), 1)
+    store.expire_events(list(store.scan(EVERYTHING, Filter())))
+    assert ids(store) == set()
+    assert store.write([cleaned]) == [True]
