@@ -11,7 +11,7 @@ from django.utils import timezone
 from ingest.folds import FoldedBatch, FoldLock
 from ingest.seals.sealing import note_leaves
 from ingest.storage import event_store
-from ingest.store.batches import portions, weight
+from ingest.store.batches import portions
 from ingest.store.interface import PendingBatch
 from sandwatch.events import StoredEvent
 from sandwatch.evidence.seals import Leaf
@@ -19,6 +19,8 @@ from sandwatch.evidence.seals import Leaf
 Folder = Callable[[Sequence[StoredEvent]], None]
 
 _BATCHES_PER_READ = 12
+# A turn rewrites the rows of every busy runner and session, and a toggle may have to wait for it.
+_TURN_WEIGHT = 2500
 # SQLite's waiting writers try again at least this often.
 _GAP_SECONDS = 0.1
 _RUN_TIME = timedelta(seconds=5)
@@ -31,14 +33,14 @@ _RECORDS_PER_PRUNE = 10_000
 def fold_pending(folders: Sequence[Folder], give_way: Callable[[], None] = lambda: None) -> int:
     """Run for a few seconds at most, and return how many batches were folded.
 
-    `give_way` is called before each taking of the lock, and may wait.
+    `give_way` is called between turns at the lock, and may wait.
     """
     store, started, folded = event_store(), timezone.now(), 0
     turns = _Turns(give_way)
     while (read_at := timezone.now()) - started < _RUN_TIME:
         batches = store.pending_batches(_BATCHES_PER_READ)
         try:
-            for portion in portions(batches, lambda batch: sum(map(weight, batch.events))):
+            for portion in portions(batches, _weight, _TURN_WEIGHT):
                 leaves = {b.id: [(r.event.tenant, r.leaf()) for r in b.records] for b in portion}
                 with turns.taking():
                     folded += _fold(portion, leaves, folders, read_at)
@@ -53,6 +55,11 @@ def fold_pending(folders: Sequence[Folder], give_way: Callable[[], None] = lambd
     return folded
 
 
+def _weight(batch: PendingBatch) -> int:
+    """A finding may become rows in the register, which cost more than an event does."""
+    return sum(1 + 3 * len(event.redactions) for event in batch.events)
+
+
 class _StaleReading(Exception):
     pass
 
@@ -65,8 +72,9 @@ class _Turns:
 
     @contextmanager
     def taking(self) -> Iterator[None]:
-        time.sleep(max(self._free_until - time.monotonic(), 0))
-        self._give_way()
+        if self._free_until:
+            time.sleep(max(self._free_until - time.monotonic(), 0))
+            self._give_way()
         began = time.monotonic()
         yield
         ended = time.monotonic()

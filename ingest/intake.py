@@ -1,5 +1,6 @@
 """A web process's part in ingest: authenticate, read the body, hand it to the pool."""
 
+import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 
@@ -22,14 +23,17 @@ from ingest.tallying import tally_of_refusal
 from sandwatch.events import MAX_REQUEST_BYTES
 from trust.actors import Actor, Right
 from trust.errors import Forbidden, Invalid, NotFound, Refused, TooLarge, Unavailable, Unsupported
+from trust.http.grouping import Grouped
 from trust.http.inbound import Request
 from trust.http.lanes import Lane
 from trust.scope import EVERYTHING
-from trust.tokens.queries import authenticate
+from trust.tokens.models import Token
+from trust.tokens.queries import presented_tokens
 
 MAX_CPU_SECONDS = 30
 
 _BUILT_IN = (*SOURCES, AUTO)
+_NOT_SERVING = "The server is starting or stopping; try again."
 
 _lane = Lane("ingest", threads=2)
 # What waits for an unreachable store must not hold up senders' tokens.
@@ -37,17 +41,21 @@ _probe_lane = Lane("ingest-probe")
 _tally_lane = Lane("ingest-tally")
 _budget = Budget()
 _pool: Pool | None = None
+# A query for each request would cost more than the few events that most of them hold.
+_tokens: Grouped[str, Token] | None = None
 
 
 @asynccontextmanager
 async def service() -> AsyncIterator[Pool]:
-    global _pool
+    global _pool, _tokens
     async with Pool.running(settings.INGEST_PROCESSES) as pool:
-        _pool = pool
+        _pool, _tokens = pool, Grouped(_lane, presented_tokens)
+        checking = asyncio.create_task(_tokens.run())
         try:
             yield pool
         finally:
-            _pool = None
+            _pool = _tokens = None
+            checking.cancel()
 
 
 async def is_ready() -> bool:
@@ -70,7 +78,7 @@ async def take(request: Request, name: str, signal: Signal | None = None) -> Rep
     label = _label(name)
     with metrics.DURATION.labels(label).time():
         try:
-            actor = await _lane.run(_sender, request)
+            actor = await _sender(request)
             report = await _take_or_tally(actor, request, name, signal)
         except Refused as error:
             metrics.REQUESTS.labels(label, error.status).inc()
@@ -117,7 +125,7 @@ async def _take(
         body = await metered.body(MAX_REQUEST_BYTES)
         metrics.BYTES.labels(_label(name)).inc(len(body))
         if _pool is None:
-            raise Unavailable("The server is starting or stopping; try again.")
+            raise Unavailable(_NOT_SERVING)
         return await _pool.submit(Upload(actor, source, body, encoding, hints, MAX_CPU_SECONDS))
 
 
@@ -125,11 +133,14 @@ def _label(name: str) -> str:
     return name if name in _BUILT_IN else "mapping"
 
 
-def _sender(request: Request) -> Actor:
+async def _sender(request: Request) -> Actor:
     """Proxies log URLs, so a token in one must be good for nothing but sending events."""
     header, in_url = request.headers.get("authorization"), request.query.get("token")
     request.scope["query_string"] = b""  # Should the web server's own access log be on.
-    actor = authenticate(f"Bearer {in_url}" if in_url and not header else header or "")
+    if _tokens is None:
+        raise Unavailable(_NOT_SERVING)
+    presented = f"Bearer {in_url}" if in_url and not header else header or ""
+    actor = (await _tokens.submit(presented)).actor
     if not header and actor.kind != "shipper":
         raise Forbidden("Only a shipper's token may stand in the URL; revoke this one.")
     actor.require(Right.SEND_EVENTS)

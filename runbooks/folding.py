@@ -1,5 +1,8 @@
 """All state that is derived from events."""
 
+import time
+
+from fleet.states.queries import is_spreading
 from ingest.credentials.folder import fold_credentials
 from ingest.destinations.folder import fold_destinations
 from ingest.folding import Folder, fold_pending
@@ -19,11 +22,21 @@ FOLDERS: list[Folder] = [
     fold_detectors,
     fold_enforcement,
 ]
+_LOOK_SECONDS = 0.05
+_MOST_LOOKS = 20
 
 
 def fold_events() -> int:
     """Return how many batches were folded."""
-    folded = fold_pending(FOLDERS)
+    folded = fold_pending(FOLDERS, give_way=_await_confirmations)
     update_alerts()
     report_pending()
     return folded
+
+
+def _await_confirmations() -> None:
+    """Recording them takes the same lock, and a person is waiting."""
+    for _ in range(_MOST_LOOKS):
+        if not is_spreading():
+            return
+        time.sleep(_LOOK_SECONDS)

@@ -122,8 +122,9 @@ def _rates(pair: Pair, sizes: str, plan: Plan, results: Results) -> None:
 def _in_turns(
     first: Callable[[], float], second: Callable[[], float], plan: Plan
 ) -> tuple[float, float]:
+    """The quickest of each, as the others met the workers' own runs."""
     pairs = [(first(), second()) for _ in range(2 * plan.rounds - 1)]
-    return median(each[0] for each in pairs), median(each[1] for each in pairs)
+    return min(each[0] for each in pairs), min(each[1] for each in pairs)
 
 
 def _milliseconds(times: tuple[float, float]) -> str:

@@ -16,8 +16,8 @@ from bench.suite.traffic import RUNNERS, Traffic
 
 BATCH = 1000
 SMALL_BATCH = 10
-# Enough to keep both ingest processes busy.
-CONNECTIONS = 4
+# Enough for requests to be waiting at all times.
+CONNECTIONS = 8
 
 # One connection's token, and the bodies that it sends one after another.
 Sender = tuple[str, Iterable[bytes]]

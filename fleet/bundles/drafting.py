@@ -30,7 +30,7 @@ def draft_bundle(actor: Actor, fleet: str) -> Draft:
     actor.require(Right.VIEW, tenant="")
     get_fleet(actor, fleet)
     traffic = Traffic.recent(actor.scope, fleet).only(decision=["allow", ""])
-    shapes = traffic.shapes()
+    shapes = traffic.outlines()
     roles: dict[str, set[str]] = defaultdict(set)
     hosts: set[str] = set()
     left_out = 0

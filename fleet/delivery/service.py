@@ -8,7 +8,6 @@ from typing import Any
 
 from django.db import connections
 
-from fleet.delivery.grouping import Grouped
 from fleet.delivery.pushing import Target, claim_targets, push
 from fleet.delivery.stopping import on_stop_signal
 from fleet.delivery.watcher import Watcher
@@ -18,6 +17,7 @@ from fleet.runners.reports import Report, record_reports
 from fleet.runners.tokens import runner_tokens
 from fleet.states.models import Fleet
 from trust.errors import Refused, Unavailable
+from trust.http.grouping import Grouped
 from trust.http.lanes import Lane
 from trust.http.outbound import Door, open_door
 from trust.tokens.models import Token

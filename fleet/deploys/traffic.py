@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from django.utils import timezone
 
 from ingest.storage import event_store
-from ingest.store.interface import Filter
+from ingest.store.interface import OVERFLOW, Filter
 from sandwatch.events import Event, StoredEvent
 from sandwatch.policy.decision import Call, call_from_event
 from sandwatch.redaction.markers import MARKER
@@ -17,6 +17,7 @@ from trust.scope import Scope
 
 SPAN = timedelta(days=7)
 _PAGE = 1000
+_OUTLINED = {"tool_call": ("tool", "role"), "egress": ("destination",)}
 
 
 class Shape(NamedTuple):
@@ -66,6 +67,22 @@ class Traffic:
 
     def shapes(self) -> Counter[Shape]:
         return Counter({Shape(*key): n for key, n in self.counts(*Shape._fields).items()})
+
+    def outlines(self) -> Counter[Shape]:
+        """Shapes that may lack all but type, tool, role and destination, which rollups know."""
+        found = Counter[Shape]()
+        for kind, fields in _OUTLINED.items():
+            own = self.only(type=[kind])
+            counts = own.counts(*fields)
+            # No rollup has both the tool and where it reached.
+            has_both = kind == "tool_call" and any(name for (name,) in own.counts("destination"))
+            if has_both or any(OVERFLOW in key for key in counts):
+                found += own.shapes()
+                continue
+            blank = Shape(kind, *[""] * (len(Shape._fields) - 1))
+            for key, count in counts.items():
+                found[blank._replace(**dict(zip(fields, key, strict=True)))] = count
+        return found
 
     def events(self) -> Iterator[StoredEvent]:
         """Newest first."""

@@ -1,7 +1,9 @@
 """Fleets, with the version and mode in force in each."""
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
+from django.utils import timezone
 
+from fleet.runners.models import Lease
 from fleet.states.models import Fleet
 from trust.actors import DEFAULT_FLEET, Actor, Right
 from trust.errors import NotFound
@@ -30,3 +32,13 @@ def known_fleet(name: str) -> Fleet:
     if name == DEFAULT_FLEET or Token.objects.filter(fleet=name, revoked_at=None).exists():
         return Fleet(name=name)
     raise NotFound(f"There is no fleet {name}; one appears with its first runner token.")
+
+
+def is_spreading() -> bool:
+    """Whether a state was issued a moment ago, and some runner has yet to confirm it."""
+    # A revision is the time of its issue, in milliseconds, unless an earlier one was later still.
+    now = int(timezone.now().timestamp() * 1000)
+    return Lease.objects.filter(
+        runner__fleet__revision__range=(now - 1000, now + 1000),
+        confirmed_revision__lt=F("runner__fleet__revision"),
+    ).exists()

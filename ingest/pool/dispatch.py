@@ -13,7 +13,8 @@ from ingest.pool.child import LOST, Child, running_child
 from ingest.receipts import Report
 from trust.errors import Busy, Refused, Unavailable
 
-GROUP_BYTES = 1024 * 1024
+# About one commit's worth. Its events share rollup rows, so a larger commit costs less for each.
+GROUP_BYTES = 2 * 1024 * 1024
 GROUP_UPLOADS = 256
 # Senders give up after 10 to 60 seconds. Work that nobody waits for would only add to a flood.
 QUEUE_SECONDS = 20

@@ -15,13 +15,15 @@ def weight(event: StoredEvent) -> int:
     return 1 + len(event.redactions)
 
 
-def portions(items: Iterable[Item], weigh: Callable[[Item], int]) -> Iterator[list[Item]]:
+def portions(
+    items: Iterable[Item], weigh: Callable[[Item], int], full: int = MAX_WEIGHT
+) -> Iterator[list[Item]]:
     portion: list[Item] = []
     total = 0
     for item in items:
         portion.append(item)
         total += weigh(item)
-        if total >= MAX_WEIGHT:
+        if total >= full:
             yield portion
             portion, total = [], 0
     if portion:

@@ -40,8 +40,8 @@ def test_events_heavy_with_findings_are_folded_a_few_at_a_time(store):
     findings = [Redaction(kind="password", fingerprint=f"{n:016x}") for n in range(249)]
     store.write([stored_event(redactions=findings) for _ in range(10)])
     sizes = []
-    fold_pending([lambda events: sizes.append(len(events))])
-    assert sizes == [4, 4, 2]
+    fold_pending([lambda events: sizes.append(len(events))], lambda: sizes.append("give way"))
+    assert sizes == [4, "give way", 4, "give way", 2]
 
 
 def test_senders_are_bounded_and_scoped(person, monkeypatch):

@@ -1,3 +1,4 @@
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 
 from django.db.models import QuerySet
@@ -19,13 +20,36 @@ def authenticate(authorization: str) -> Actor:
 
 def presented_token(authorization: str) -> Token:
     """Read anew for each request, so that an end takes effect at once on every node."""
+    [token] = presented_tokens([authorization])
+    if isinstance(token, Unauthenticated):
+        raise token
+    return token
+
+
+def presented_tokens(authorizations: Sequence[str]) -> list[Token | Unauthenticated]:
+    """For each header, its token or why it is refused, from one query."""
+    hashes = [_hash_in(authorization) for authorization in authorizations]
+    rows = Token.objects.select_related("user").filter(secret_hash__in=set(filter(None, hashes)))
+    known = {token.secret_hash: token for token in rows}
+    results: list[Token | Unauthenticated] = []
+    for digest in hashes:
+        try:
+            results.append(_admitted(digest, known))
+        except Unauthenticated as refusal:
+            results.append(refusal)
+    return results
+
+
+def _hash_in(authorization: str) -> str:
     scheme, _, secret = authorization.strip().partition(" ")
-    if scheme.lower() != "bearer" or not secret:
+    return hash_secret(secret.strip()) if scheme.lower() == "bearer" and secret else ""
+
+
+def _admitted(digest: str, known: Mapping[str, Token]) -> Token:
+    if not digest:
         raise Unauthenticated("Send a token in the header `Authorization: Bearer <token>`.")
-    try:
-        token = Token.objects.select_related("user").get(secret_hash=hash_secret(secret.strip()))
-    except Token.DoesNotExist:
-        raise Unauthenticated("This token is not known here.") from None
+    if (token := known.get(digest)) is None:
+        raise Unauthenticated("This token is not known here.")
     owner = token.user
     if owner is not None and not owner.is_active:
         raise Unauthenticated("This token's owner is disabled.")

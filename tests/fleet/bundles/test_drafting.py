@@ -3,6 +3,7 @@ import pytest
 from fleet.bundles.actions import save_version
 from fleet.bundles.drafting import draft_bundle
 from fleet.deploys.previews import preview_deploy
+from ingest.store import cuts
 from sandwatch.policy.reading import read_bundle
 from tests.support.events import stored_event
 from tests.support.policy import RESPONDER, acting
@@ -49,3 +50,11 @@ def test_names_chosen_by_a_sandbox_cannot_widen_or_break_the_draft(store):
 def test_a_draft_is_of_all_tenants_so_a_limited_person_gets_none():
     with pytest.raises(Forbidden):
         draft_bundle(acting("responder", tenants=["acme"]), "default")
+
+
+def test_a_draft_reads_events_where_rollups_cannot_tell(store, monkeypatch):
+    monkeypatch.setattr(cuts, "MAX_ROWS", 1)
+    hosts = [stored_event(type="egress", destination=f"{name}.example.org:443") for name in "ab"]
+    store.write([*hosts, stored_event(tool="fetch", role="x", destination="c.example.org:443")])
+    egress = read_bundle(draft_bundle(RESPONDER, "default").source).egress
+    assert egress == tuple(f"{name}.example.org:443" for name in "abc")
