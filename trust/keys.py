@@ -18,6 +18,12 @@ def _key(name: str) -> bytes:
     return read_key(settings.KEYS_DIR, name)
 
 
+def forget() -> None:
+    """After a restore has put another install's keys in place."""
+    for cached in (_key, _certified, opa_key):
+        cached.cache_clear()
+
+
 def _signing_key(name: str) -> Ed25519PrivateKey:
     return Ed25519PrivateKey.from_private_bytes(_key(name))
 

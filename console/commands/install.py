@@ -26,15 +26,24 @@ def one_line_errors() -> Iterator[None]:
 @contextmanager
 def opened_install() -> Iterator[None]:
     """Set Django up on the install's data, made or migrated if need be."""
+    with loaded_settings():
+        from console.backups.gate import using_data
+        from console.server.migrating import migrate
+
+        with using_data():
+            migrate()
+            yield
+
+
+@contextmanager
+def loaded_settings() -> Iterator[None]:
+    """Set Django up, and leave the data as it is."""
     with one_line_errors():
         writable_data_dir()
         set_up_django()
         from django.db import DatabaseError
 
-        from console.server.migrating import migrate
-
         try:
-            migrate()
             yield
         except DatabaseError as error:
             raise Unavailable(f"Cannot use the database: {str(error).splitlines()[0]}") from None

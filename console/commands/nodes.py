@@ -68,6 +68,9 @@ def _join(role: str, host: str = "") -> None:
         set_up_django()
         # Before anything is migrated or sent.
         refuse_if_unsafe(*(listening_dangers(host) if role == "web" else broker_dangers()))
+        from console.backups.gate import serve_between_restores
+
+        serve_between_restores()
     with opened_install():
         from django.db import connection
 

@@ -89,6 +89,7 @@ def _greeting(*, demo: bool, first_run: bool) -> str:
     from django.conf import settings
     from django.db import connection
 
+    from ingest.storage import event_store
     from trust.actors import SYSTEM
     from trust.people.actions import ensure_admin
     from trust.people.sign_in import create_link
@@ -97,7 +98,9 @@ def _greeting(*, demo: bool, first_run: bool) -> str:
     if demo or first_run:
         name = ensure_admin(SYSTEM, "demo-admin" if demo else "owner").name
         lines.append(f"Sign in as {name}, once, with {create_link(SYSTEM, name)}")
+    # A restore could not replace databases that the supervisor kept open.
     connection.close()
+    event_store().close()
     return "\n".join(lines)
 
 

@@ -30,8 +30,9 @@ def remember_keys() -> None:
     )
 
 
+def digest_of(key: bytes) -> str:
+    return hmac.digest(key, b"known key", "sha256").hex()
+
+
 def _digests() -> dict[str, str]:
-    return {
-        name: hmac.digest(read_key(settings.KEYS_DIR, name), b"known key", "sha256").hex()
-        for name in LASTING
-    }
+    return {name: digest_of(read_key(settings.KEYS_DIR, name)) for name in LASTING}

@@ -96,4 +96,7 @@ def _die_with_supervisor() -> None:
 if __name__ == "__main__":
     threading.Thread(target=_die_with_supervisor, daemon=True).start()
     django.setup()
+    from console.backups.gate import serve_between_restores
+
+    serve_between_restores()
     ROLES[sys.argv[1]]()

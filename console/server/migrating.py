@@ -9,14 +9,18 @@ from django.core.management import call_command
 from django.db import connection, connections
 from django.db.migrations.executor import MigrationExecutor
 
+from console.backups.upgrades import guard_upgrade
 from console.nodes.keys import check_keys, remember_keys
 from ingest.storage import event_store
 
 
-def migrate() -> None:
+def migrate(*, guarded: bool = True) -> None:
     with _one_at_a_time():
         check_keys()
-        if is_behind():
+        behind = is_behind()
+        if guarded:
+            guard_upgrade(is_behind=behind)
+        if behind:
             call_command("migrate", verbosity=0)
         event_store().migrate()
         remember_keys()

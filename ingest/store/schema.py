@@ -45,9 +45,10 @@ _STEPS = (
     CREATE INDEX event_rollups_overflowed ON event_rollups ("rollup", bucket) WHERE overflow = 1
     """,
 )
+VERSION = len(_STEPS)
 
 
-def migrate(engine: Engine) -> None:
+def migrate(engine: Engine, up_to: int = VERSION) -> None:
     with engine.migrating() as db:
         db.run("CREATE TABLE IF NOT EXISTS event_store_versions (version INTEGER PRIMARY KEY)")
         [(found,)] = db.run("SELECT COALESCE(MAX(version), 0) FROM event_store_versions")
@@ -56,7 +57,7 @@ def migrate(engine: Engine) -> None:
                 f"The event store was written by a newer Sandwatch (schema {found}; this one "
                 f"knows {len(_STEPS)}). Upgrade Sandwatch, or restore a backup."
             )
-        for version, step in enumerate(_STEPS[found:], found + 1):
+        for version, step in enumerate(_STEPS[found:up_to], found + 1):
             for statement in step.format_map(engine.dialect).split(";"):
                 db.run(statement)
             db.run("INSERT INTO event_store_versions VALUES (?)", [version])

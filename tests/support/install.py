@@ -72,6 +72,10 @@ class Install:
             found |= {int(pid): args for pid, parent, args in rows if int(parent) in parents}
         return found
 
+    def use_token(self, token):
+        """For `api`, in place of one that it would mint."""
+        self._admin_token = token
+
     def api(self, method, path, **options):
         """As the first admin."""
         self._admin_token = self._admin_token or self.run("token", "create", "--user", self.admin)

@@ -1,0 +1,1 @@
+"""An install's data as a whole: backups, restores, upgrades and the move to production."""
