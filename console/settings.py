@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 import environ
 
-from console import databases, environment, folders
+from console import databases, environment, folders, sign_in_settings
 from trust.keyfiles import read_key
 
 env = environ.Env()
@@ -142,7 +142,10 @@ TIME_ZONE = "UTC"
 # Signing in
 
 AUTH_USER_MODEL = "trust.User"
+AUTHENTICATION_BACKENDS = ["trust.people.sessions.SessionBackend"]
 LOGIN_URL = "/sign-in"
+REQUIRE_TOTP = sign_in_settings.totp_is_required()
+OIDC = sign_in_settings.read_provider()
 AUTH_PASSWORD_VALIDATORS = [
     {
         "NAME": "django.contrib.auth.password_validation.MinimumLengthValidator",

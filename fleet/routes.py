@@ -15,6 +15,14 @@ _ENROL_AGAIN = "The console does not know this instance or this state: enrol aga
 ROUTES = [
     Route(
         "POST",
+        messages.REGISTER_PATH,
+        handlers.register,
+        tag="control",
+        takes={_JSON: messages.Registration},
+        answers={200: messages.Registered},
+    ),
+    Route(
+        "POST",
         messages.ENROL_PATH,
         handlers.enrol,
         tag="control",

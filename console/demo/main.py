@@ -41,7 +41,7 @@ from sandwatch.client import Client
 from sandwatch.policy.decision import Verdict
 from trust import keys
 from trust.actors import DEFAULT_FLEET, SYSTEM
-from trust.tokens.actions import create_token
+from trust.tokens.actions import NEVER, create_token
 
 TICK_SECONDS = 0.05
 
@@ -116,7 +116,8 @@ def _token(runner: str) -> str:
     if not saved.exists():
         saved.parent.mkdir(exist_ok=True)
         fleet = STAGING if runner in STAGING_RUNNERS else DEFAULT_FLEET
-        saved.write_text(keys.encrypt(create_token(SYSTEM, "runner", runner, fleet=fleet)[1]))
+        _, token = create_token(SYSTEM, "runner", runner, fleet=fleet, days=NEVER)
+        saved.write_text(keys.encrypt(token))
     return keys.decrypt(saved.read_text())
 
 

@@ -29,6 +29,7 @@ SECONDS_BETWEEN_RUNS = {
     "evidence.tasks.expire_data": 60,
     "fleet.tasks.sweep": 5,
     "trust.tasks.checkpoint": 60,
+    "trust.tasks.tidy": 600,
 }
 
 

@@ -3,6 +3,7 @@
 from console.server import health, uploads
 from fleet import routes as control
 from ingest import routes as ingest
+from trust.tokens.usage import keep_saving_uses
 
 ROUTES = [*ingest.ROUTES, *uploads.ROUTES, *control.ROUTES, *health.ROUTES]
-SERVICES = [*ingest.SERVICES, *control.SERVICES]
+SERVICES = [*ingest.SERVICES, *control.SERVICES, keep_saving_uses]

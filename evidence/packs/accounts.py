@@ -9,7 +9,10 @@ from trust.audit.models import AuditEntry
 from trust.audit.queries import details_of, every_entry
 from trust.people.models import User
 
-_ACTIONS = ("user.created", "user.roles_changed", "user.disabled", "user.enabled")
+_ACTIONS = (
+    *("user.created", "user.roles_changed", "user.tenants_changed"),
+    *("user.disabled", "user.enabled"),
+)
 
 
 def account_history() -> dict[str, list[AuditEntry]]:
@@ -45,7 +48,9 @@ def _agrees(user: User, entries: Sequence[AuditEntry], expired: datetime | None)
             logged = {name: said.get(name) for name in ("roles", "tenants", "automation")}
         if entry.action == "user.roles_changed":
             logged["roles"] = said.get("after")
+        elif entry.action == "user.tenants_changed":
+            logged["tenants"] = said.get("tenants")
         else:
             logged["is_active"] = entry.action != "user.disabled"
-    is_known = "tenants" in logged or bool(expired and user.created_at < expired)
+    is_known = "automation" in logged or bool(expired and user.created_at < expired)
     return is_known and all(getattr(user, name) == value for name, value in logged.items())

@@ -4,7 +4,7 @@ import asyncio
 
 from fleet.delivery.service import control_plane
 from fleet.metrics import WAITING_POLLS
-from fleet.runners import enrolment
+from fleet.runners import enrolment, registration
 from fleet.runners.reports import Report
 from sandwatch.control.messages import (
     MAX_REPORT_BYTES,
@@ -14,10 +14,19 @@ from sandwatch.control.messages import (
     Enrolment,
     Goodbye,
     Poll,
+    Registration,
 )
 from trust.errors import Unavailable
 from trust.http.inbound import Disconnected, Request, Response
 from trust.tokens.models import Token
+
+
+async def register(request: Request) -> Response:
+    """With an enrolment token: get a name and a short-lived runner token, or renew them."""
+    lane, header = control_plane().enrolments, request.headers.get("authorization", "")
+    token = await lane.run(registration.enrolment_token, header)
+    message = await request.json(Registration, MAX_REPORT_BYTES)
+    return Response.json(await lane.run(registration.register, token, message))
 
 
 async def enrol(request: Request) -> Response:

@@ -26,17 +26,22 @@ def get_exception(actor: Actor, id: int) -> ExceptionRecord:
     raise NotFound(f"There is no exception {id}.")
 
 
-def require_reviewer(actor: Actor, exception: ExceptionRecord) -> None:
+def require_reviewer(
+    actor: Actor, exception: ExceptionRecord, sponsors: Sponsors | None = None
+) -> None:
     require_second_person(
         actor,
         [exception.actor, *exception.involved],
         tenant=exception.tenant,
+        sponsors=sponsors,
         refusal="had a part in this, so someone else must review it",
     )
     if timezone.now() < exception.reviewable_at:
         raise Conflict("This grant is still in force; review it once it has ended.")
 
 
-def why_not_review(actor: Actor, exception: ExceptionRecord) -> str:
+def why_not_review(
+    actor: Actor, exception: ExceptionRecord, sponsors: Sponsors | None = None
+) -> str:
     """Why the actor cannot review it now; "" if they can."""
-    return refusal_of(lambda: require_reviewer(actor, exception))
+    return refusal_of(lambda: require_reviewer(actor, exception, sponsors))

@@ -45,10 +45,11 @@ def take_lease(token: Token, enrolment: Enrolment, *, is_opa: bool = False) -> L
         checked_url(enrolment.control.url)
         control = keys.encrypt(msgspec.json.encode(enrolment.control).decode())
     fleet = ensure_fleet(actor.fleet)
+    ephemeral = enrolment.ephemeral or token.registered_by_id is not None
     runner, is_new = Runner.objects.update_or_create(
         fleet=fleet,
         name=actor.name,
-        defaults={"tenants": token.tenants, "ephemeral": enrolment.ephemeral, "seen_at": now},
+        defaults={"tenants": token.tenants, "ephemeral": ephemeral, "seen_at": now},
     )
     # Whatever this instance confirmed before, it has to confirm again.
     runner.leases.filter(instance__in=[enrolment.instance, enrolment.replaces or ""]).delete()

@@ -15,6 +15,7 @@ SIGNALS = {
     "runner_health": "Runner health",
     "break_glass": "Break-glass",
     "role_change": "Role change",
+    "token_expiry": "Token expiry",
     "custom_rule": "Custom rule",
     "manual": "Opened by hand",
 }

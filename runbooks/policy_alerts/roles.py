@@ -34,7 +34,7 @@ def notice_role_changes() -> None:
 
 def _title(entry: AuditEntry) -> str:
     if entry.action == "user.roles_changed":
-        before, after = (", ".join(entry.details[key]) for key in ("before", "after"))
+        before, after = (", ".join(entry.details[key]) or "none" for key in ("before", "after"))
         changed = f"{entry.actor} changed the roles of {entry.target} from {before} to {after}"
         return "" if before == after else changed
     if entry.action == "user.created":

@@ -10,6 +10,7 @@ from sandwatch.client import options
 from sandwatch.client.drafting import as_text
 from sandwatch.client.judging import describe, judge
 from sandwatch.client.prompts import Prompts, PromptText
+from sandwatch.client.registering import runner_key
 from sandwatch.client.worker import Worker
 from sandwatch.control.state import Restriction
 from sandwatch.events import EventType
@@ -17,7 +18,7 @@ from sandwatch.policy.bundle import Bundle
 from sandwatch.policy.calls import CallType
 from sandwatch.policy.decision import ALLOWED, Verdict
 from sandwatch.policy.toggles import THROTTLES, covers
-from sandwatch.tokens import pinned_root_hash
+from sandwatch.tokens import is_enrolment_token, pinned_root_hash
 
 NO_STATE = "no_state"
 
@@ -46,11 +47,13 @@ class Client:
     ) -> None:
         console = options.http_url("the console's URL", options.required("url", url))
         token = options.required("token", token)
+        root_hash, home = pinned_root_hash(token), options.chosen_folder(folder, token)
         self._options = options.Options(
             url=console,
             token=token,
-            root_hash=pinned_root_hash(token),
-            folder=options.chosen_folder(folder, token),
+            runner_key=runner_key(home) if is_enrolment_token(token) else b"",
+            root_hash=root_hash,
+            folder=home,
             listen=options.listen_address(listen, advertise),
             advertise=advertise,
             ephemeral=ephemeral,

@@ -69,7 +69,7 @@ class Keeper:
             runner=welcome.runner,
             fleet=welcome.fleet,
             fingerprint_key=welcome.fingerprint_key,
-            token_hash=token_hash(self._options.token),
+            token_hash=token_hash(self._options.token + self._options.runner_key.hex()),
         )
         known = self.identity
         if known and known.token_hash == identity.token_hash:

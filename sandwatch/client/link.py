@@ -5,9 +5,10 @@ import threading
 from contextlib import closing
 
 from sandwatch.client.backoff import Backoff
-from sandwatch.client.connection import CallFailed, Connection, decoded
+from sandwatch.client.connection import CallFailed, decoded
 from sandwatch.client.keeper import Keeper
 from sandwatch.client.options import Options
+from sandwatch.client.registering import connect
 from sandwatch.client.slots import Slot
 from sandwatch.control import messages
 from sandwatch.control.messages import Confirmation, Control, Enrolment, Goodbye, Poll, Welcome
@@ -37,7 +38,7 @@ class Link:
         self._instance = instance
         self._slot = slot
         self._control = control
-        self._connection = Connection(options.url, options.token)
+        self._connection = connect(options)
         self._stopping = threading.Event()
         self._enrolled = False
         self._acknowledged: Confirmation | None = None
@@ -122,7 +123,7 @@ class Link:
 
     def _say_goodbye(self) -> None:
         try:
-            with closing(Connection(self._options.url, self._options.token)) as connection:
+            with closing(connect(self._options)) as connection:
                 connection.send(messages.GOODBYE_PATH, Goodbye(self._instance))
         except CallFailed as error:
             logger.info("The goodbye was not delivered: %s", error)

@@ -18,6 +18,8 @@ BundleHook = Callable[[Bundle], object]
 class Options:
     url: SplitResult
     token: str
+    # What it registers with; empty unless the token is an enrolment token.
+    runner_key: bytes = b""
     root_hash: str
     folder: Path
     listen: tuple[str, int] | None

@@ -9,8 +9,9 @@ from collections.abc import Callable
 import msgspec
 
 from sandwatch.client.backoff import Backoff, retry_after
-from sandwatch.client.connection import CallFailed, Connection, decoded
+from sandwatch.client.connection import CallFailed, decoded
 from sandwatch.client.options import Options
+from sandwatch.client.registering import connect
 from sandwatch.client.slots import abandoned_slots
 from sandwatch.client.spool import Batch, Spool
 from sandwatch.control.messages import GOODBYE_PATH, Goodbye
@@ -39,7 +40,7 @@ class Shipper:
         self._options = options
         self._spool = spool
         self._drop_report = drop_report
-        self._connection = Connection(options.url, options.token)
+        self._connection = connect(options)
         self._stopping = threading.Event()
         # Flushes are numbered. A round answers for those that were asked before it began.
         self._flushes = threading.Condition()

@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 
 from sandwatch.signatures import Signed
 
+REGISTER_PATH = "/control/v1/register"
 ENROL_PATH = "/control/v1/enrol"
 POLL_PATH = "/control/v1/poll"
 CONFIRM_PATH = "/control/v1/confirm"
@@ -28,6 +29,19 @@ class Control(Struct, frozen=True):
 
     url: str
     key: Annotated[bytes, Meta(min_length=32, max_length=64)]
+
+
+class Registration(Struct, frozen=True):
+    # Random, and known to this runner alone. Its name follows from it.
+    key: Annotated[bytes, Meta(min_length=32, max_length=64)]
+
+
+class Registered(Struct, frozen=True, kw_only=True):
+    runner: str
+    fleet: str
+    token: str
+    # For how long the token works, unless the runner registers again.
+    seconds: float
 
 
 class Enrolment(Struct, frozen=True, kw_only=True):

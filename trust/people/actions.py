@@ -5,13 +5,15 @@ from collections.abc import Iterable
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
+from django.utils import timezone
 
 from trust.actors import SYSTEM, Actor, Right, Role
 from trust.audit.log import record
 from trust.errors import Conflict, Forbidden, Invalid
-from trust.people.models import User
-from trust.people.queries import get_user, is_person
+from trust.people.models import SignInLink, User
+from trust.people.queries import get_user, is_person, locked_user
 from trust.text import checked_name, checked_tenants
+from trust.tokens.models import Token
 
 
 @transaction.atomic
@@ -53,7 +55,8 @@ def ensure_admin(actor: Actor, name: str) -> User:
 @transaction.atomic
 def set_roles(actor: Actor, name: str, roles: Iterable[str]) -> User:
     actor.require(Right.ADMINISTER, tenant="")
-    user = get_user(name)
+    _lock_admins()
+    user = _local_user(name)
     before, user.roles = user.roles, _checked_roles(roles, automation=user.automation)
     user.save(update_fields=["roles"])
     _require_an_admin_left(actor)
@@ -62,21 +65,69 @@ def set_roles(actor: Actor, name: str, roles: Iterable[str]) -> User:
 
 
 @transaction.atomic
-def set_active(actor: Actor, name: str, *, active: bool) -> User:
-    """A disabled person's sign-ins, links and tokens stop working at once."""
+def set_tenants(actor: Actor, name: str, tenants: Iterable[str] | None) -> User:
     actor.require(Right.ADMINISTER, tenant="")
-    user = get_user(name)
+    _lock_admins()
+    user = _local_user(name)
+    change_tenants(actor, user, checked_tenants(tenants))
+    _require_an_admin_left(actor)
+    return user
+
+
+def change_tenants(actor: Actor, user: User, tenants: list[str] | None) -> None:
+    """For actions, which check the right to it."""
+    before, user.tenants = user.tenants, tenants
+    if before != tenants:
+        user.save(update_fields=["tenants"])
+        reach = ", ".join(tenants) if tenants else "every tenant"
+        record(
+            actor,
+            "user.tenants_changed",
+            user.name,
+            tenants_before=before,
+            tenants=tenants,
+            reach=reach,
+        )
+
+
+@transaction.atomic
+def set_active(actor: Actor, name: str, *, active: bool) -> User:
+    """Disabling ends sign-ins, links and tokens for good: enabling brings none of them back."""
+    actor.require(Right.ADMINISTER, tenant="")
+    _lock_admins()
+    user = locked_user(name)
     user.is_active = active
     user.save(update_fields=["is_active"])
     _require_an_admin_left(actor)
-    record(actor, "user.enabled" if active else "user.disabled", name)
+    if active:
+        record(actor, "user.enabled", name)
+    else:
+        revoked = end_access(user)
+        record(actor, "user.disabled", name, tokens_revoked=revoked)
     return user
+
+
+def end_sign_ins(user: User) -> None:
+    """Those half done too. The caller holds the user's lock."""
+    user.epoch += 1
+    user.save(update_fields=["epoch"])
+    SignInLink.objects.filter(user=user).delete()
+
+
+def end_access(user: User) -> int:
+    """End their sign-ins, the invitations that they made, and their tokens, which are counted."""
+    end_sign_ins(user)
+    invited = User.objects.filter(sponsor=user.name, last_login=None)
+    SignInLink.objects.filter(user__in=invited).delete()
+    return Token.objects.filter(user=user, revoked_at=None).update(revoked_at=timezone.now())
 
 
 def set_own_password(actor: Actor, password: str) -> User:
     if not is_person(actor):
         raise Forbidden("Only a person has a password.")
     user = get_user(actor.name)
+    if user.subject:
+        raise Invalid("You sign in through the provider, so you have no password here.")
     try:
         validate_password(password, user)
     except ValidationError as error:
@@ -87,6 +138,18 @@ def set_own_password(actor: Actor, password: str) -> User:
         user.save(update_fields=["password"])
         record(actor, "user.password_set", user.name)
     return user
+
+
+def _local_user(name: str) -> User:
+    user = locked_user(name)
+    if user.subject:
+        raise Conflict(f"{name} has roles and tenants from their groups at the provider.")
+    return user
+
+
+def _lock_admins() -> None:
+    """Or two admins could each remove the other, each seeing one left."""
+    list(User.objects.filter(tenants__isnull=True).select_for_update(no_key=True).order_by("id"))
 
 
 def _first_admin() -> User | None:

@@ -58,6 +58,12 @@ class User(AbstractBaseUser):
         return bool(self.sponsor) and self.last_login is None
 
     @property
+    def state(self) -> str:
+        if not self.is_active:
+            return "disabled"
+        return "invited" if self.is_invited else "unconfirmed" if self.sponsor else "active"
+
+    @property
     def actor(self) -> Actor:
         return Actor("user", self.name, Scope.of(self.tenants), frozenset(map(Role, self.roles)))
 

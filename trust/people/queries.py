@@ -12,7 +12,7 @@ def get_user(name: str) -> User:
 
 def locked_user(name: str) -> User:
     """Held until the caller's transaction ends."""
-    return User.objects.select_for_update().get(pk=get_user(name).pk)
+    return User.objects.select_for_update(no_key=True).get(pk=get_user(name).pk)
 
 
 def is_automation(actor: Actor) -> bool:

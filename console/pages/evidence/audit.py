@@ -7,6 +7,7 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from console.pages.access import page
+from console.pages.evidence.audit_access import ACCESS_SENTENCES
 from console.pages.evidence.audit_detection import DETECTION_SENTENCES, DETECTION_SUBJECTS
 from console.pages.evidence.audit_policy import POLICY_SENTENCES, POLICY_SUBJECTS
 from console.pages.evidence.audit_proofs import PROOF_SENTENCES, PROOF_SUBJECTS
@@ -83,16 +84,7 @@ _SENTENCES = {
     "toggle.adopted": "brought back the toggle {}",
     "toggle.lifted": "lifted the toggle {}",
     "toggle.set": "set the toggle {}",
-    "token.created": "minted a {kind} token for {}",
-    "token.revoked": "revoked a {kind} token of {}",
-    "user.created": "added {} as {roles}",
-    "user.disabled": "disabled {}",
-    "user.enabled": "enabled {}",
-    "user.link_created": "made a sign-in link for {}",
-    "user.password_set": "set their password",
-    "user.roles_changed": "changed the roles of {} from {before} to {after}",
-    "user.signed_in": "signed in by {method}",
-    "user.signed_out": "signed out",
+    **ACCESS_SENTENCES,
     **POLICY_SENTENCES,
     **REVIEW_SENTENCES,
     "mapping.removed": "removed the field mapping {}",
@@ -132,7 +124,7 @@ def audit(request: HttpRequest, actor: Actor) -> HttpResponse:
 def line_of(entry: AuditEntry) -> Line:
     subject, _, verb = entry.action.partition(".")
     details = {
-        name: ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+        name: (", ".join(map(str, value)) or "none") if isinstance(value, list) else str(value)
         for name, value in details_of(entry).items()
         if value not in (None, "")
     }

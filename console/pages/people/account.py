@@ -6,8 +6,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from console.pages.access import READ_AND_WRITE, Attempt, page
+from console.pages.forms import listed, typed, typed_tenants, whole_number
 from console.pages.paging import newest_first
-from trust.actors import Actor
+from trust.actors import Actor, Role, rights_of
 from trust.errors import Invalid
 from trust.people.actions import set_own_password
 from trust.tokens.actions import create_token
@@ -17,17 +18,32 @@ from trust.tokens.queries import visible_tokens
 
 @page(*READ_AND_WRITE)
 def account(request: HttpRequest, actor: Actor) -> HttpResponse:
-    attempt, secret = Attempt(), ""
+    attempt, minting, secret = Attempt(), Attempt(), ""
     if "mint" in request.POST:
         # Answered directly: a redirect would have to keep the secret somewhere.
-        _, secret = create_token(actor, Token.Kind.USER, actor.name)
+        with minting.catching():
+            _, secret = create_token(
+                actor,
+                Token.Kind.USER,
+                actor.name,
+                tenants=typed_tenants(request),
+                roles=listed(typed(request, "roles")) or None,
+                days=whole_number(request.POST, "days"),
+            )
     elif request.method == "POST":
         with attempt.catching():
             _set_password(request, actor)
             return redirect("account")
     tokens = visible_tokens(actor).filter(kind=Token.Kind.USER, name=actor.name)
-    context = {"attempt": attempt, "secret": secret, "tokens": newest_first(request, tokens)}
-    return render(request, "pages/people/account.html", context, status=attempt.status)
+    context = {
+        "attempt": attempt,
+        "minting": minting,
+        "secret": secret,
+        "tokens": newest_first(request, tokens),
+        "roles": [role for role in Role if rights_of([role]) <= rights_of(actor.roles)],
+    }
+    status = max(attempt.status, minting.status)
+    return render(request, "pages/people/account.html", context, status=status)
 
 
 def _set_password(request: HttpRequest, actor: Actor) -> None:

@@ -1,13 +1,12 @@
 """Who may sign in, and with which roles."""
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 
 from console.pages.access import READ_AND_WRITE, Attempt, button, page
 from console.pages.forms import typed, typed_tenants
 from trust.actors import Actor, Role
-from trust.people import actions
+from trust.people import actions, invitations
 from trust.people.queries import list_users
 
 _ROLES = {
@@ -22,13 +21,17 @@ _ROLES = {
 @page(*READ_AND_WRITE)
 def people(request: HttpRequest, actor: Actor) -> HttpResponse:
     attempt, roles = Attempt(), request.POST.getlist("roles")
-    if request.method == "POST":
+    invited, link = None, ""
+    # Answered directly: a redirect would have to keep the link somewhere.
+    if "again" in request.POST:
+        invited, link = invitations.invite_again(actor, typed(request, "again"))
+    elif request.method == "POST":
         with attempt.catching():
-            name = typed(request, "name")
-            actions.create_user(actor, name, roles, tenants=typed_tenants(request))
-            messages.success(request, f"Added {name}. They need a sign-in link from the server.")
-            return redirect("people")
+            name, tenants = typed(request, "name"), typed_tenants(request)
+            invited, link = invitations.invite(actor, name, roles, tenants=tenants)
     context = {
+        "invited": invited,
+        "link": link,
         "attempt": attempt,
         "people": list_users(actor),
         "roles": _ROLES,
@@ -41,6 +44,18 @@ def people(request: HttpRequest, actor: Actor) -> HttpResponse:
 def set_roles(request: HttpRequest, actor: Actor, name: str) -> str:
     user = actions.set_roles(actor, name, request.POST.getlist("roles"))
     return f"{name} is now {', '.join(user.roles)}."
+
+
+@button
+def set_tenants(request: HttpRequest, actor: Actor, name: str) -> str:
+    user = actions.set_tenants(actor, name, typed_tenants(request))
+    return f"{name} now sees {', '.join(user.tenants or ['every tenant'])}."
+
+
+@button
+def confirm(request: HttpRequest, actor: Actor, name: str) -> str:
+    invitations.confirm_person(actor, name)
+    return f"{name} now counts as a second person."
 
 
 @button

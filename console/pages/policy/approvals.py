@@ -19,6 +19,7 @@ from fleet.reviews.actions import review_exception
 from fleet.reviews.models import ExceptionRecord
 from fleet.reviews.queries import get_exception, list_exceptions, why_not_review
 from trust.actors import Actor
+from trust.people.invitations import read_sponsors
 
 _Kind = ExceptionRecord.Kind
 _PAGE_OF: dict[str, str] = {
@@ -82,9 +83,9 @@ def approvals(request: HttpRequest, actor: Actor) -> HttpResponse:
             "grants": list(waiting_grants(actor)),
             "flagged": list(list_deploys(actor, flagged=True)),
         }
-    found = newest_first(request, exceptions)
+    found, sponsors = newest_first(request, exceptions), read_sponsors()
     context |= {
-        "reviews": [review_of(actor, exception) for exception in found.rows],
+        "reviews": [Review(each, why_not_review(actor, each, sponsors)) for each in found.rows],
         "next_cursor": found.next_cursor,
     }
     return render(request, "pages/policy/approvals.html", context)

@@ -127,6 +127,8 @@ LOOKS = {
     # People and tokens
     "active": Look("Active", "neutral", "check"),
     "disabled": Look("Disabled", "warning", "circle-minus"),
+    "invited": Look("Invited", "neutral", "hourglass"),
+    "expiring": Look("Expiring", "warning", "clock"),
     "revoked": Look("Revoked", "warning", "circle-minus"),
 }
 

@@ -4,7 +4,7 @@ from django.test import Client
 from console.pages.urls import urlpatterns
 from ingest.store.interface import StoreUnavailable
 
-PUBLIC = {"sign-in", "sign-in-link", "api-docs"}
+PUBLIC = {"sign-in", "sign-in-link", "sign-in-sso", "sign-in-callback", "api-docs"}
 SIMULATED = "This fleet is simulated"
 
 

@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from django.test import Client
 
 from trust.errors import Unauthenticated
 from trust.people.queries import get_user
@@ -51,6 +52,29 @@ def test_an_admin_adds_changes_and_disables_a_person(signed_in):
     user = get_user("on-call")
     assert (user.roles, user.is_active) == (["responder", "auditor"], False)
     assert "changed the roles of </span>on-call" in admin.get("/audit").text
+
+
+def test_an_admin_invites_a_person_and_changes_their_tenants(signed_in):
+    admin = signed_in("admin")
+    reply = admin.post("/people", {"name": "lead", "roles": ["viewer"], "tenants": "acme"})
+    link = re.search(r"/sign-in/swl_\w+", reply.text)[0]
+    assert link not in admin.get("/people").text
+    assert Client().post(link).url == "/"
+    assert admin.post("/people/lead/confirm").status_code == 403
+    admin.post("/people/lead/tenants", {"tenants": ""})
+    admin.post("/people/admin/tenants", {"tenants": "acme"})
+    assert (get_user("lead").tenants, get_user("admin").tenants) == (None, None)
+    assert " to every tenant" in admin.get("/audit").text
+
+
+def test_a_person_mints_a_narrow_token_and_rotates_it(signed_in):
+    client = signed_in("responder")
+    assert "1 to 730 days" in client.post("/account", {"mint": "", "days": "0"}).text
+    old = shown_secret(client.post("/account", {"mint": "", "roles": "viewer", "days": "7"}))
+    rotated = client.post(f"/tokens/{Token.objects.get().pk}/rotate", {"overlap_hours": "0"})
+    assert authenticate(f"Bearer {shown_secret(rotated)}").roles == {"viewer"}
+    with pytest.raises(Unauthenticated, match="expired"):
+        authenticate(f"Bearer {old}")
 
 
 def test_a_refused_form_comes_back_as_it_was_typed(signed_in):

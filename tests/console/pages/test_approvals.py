@@ -186,7 +186,7 @@ def test_the_audit_log_tells_of_policy_in_sentences(signed_in):
         ("/policies", 20),
         ("/policies?show=deploys", 20),
         ("/policies/fleets/default", 23),
-        ("/approvals", 8),
+        ("/approvals", 9),
         ("/approvals?show=answered", 5),
         ("/break-glass", 5),
     ],

@@ -1,0 +1,27 @@
+"""The audit log's sentences for people and tokens, in the form that `audit.py` describes."""
+
+ACCESS_SENTENCES = {
+    "runner.registered": "registered the runner {} in fleet {fleet}",
+    "token.created": "minted a token for the {kind} {}",
+    "token.revoked": "revoked a token of the {kind} {}",
+    "token.rotated": "rotated a token of the {kind} {}",
+    "user.bound": "handed the account {} to the provider {issuer}",
+    "user.confirmed": "confirmed that {} is not {sponsor}, who invited them",
+    "user.created": "added {} as {roles}",
+    "user.disabled": "disabled {}",
+    "user.enabled": "enabled {}",
+    "user.invited": "made an invitation for {}",
+    "user.link_created": "made a sign-in link for {}",
+    "user.password_set": "set their password",
+    "user.recovered": "recovered {} as an admin, ending its old credentials",
+    "user.recovery_code_used": "used a recovery code, and has {left} left",
+    "user.recovery_codes_renewed": "made new recovery codes",
+    "user.roles_changed": "changed the roles of {} from {before} to {after}",
+    "user.signed_in": "signed in by {method}",
+    "user.signed_out": "signed out",
+    "user.tenants_changed": "changed the tenants of {} to {reach}",
+    "user.throttled": "paused guessing at the {guessed} of {}",
+    "user.totp_disabled": "removed their authenticator",
+    "user.totp_enabled": "set up an authenticator",
+    "user.totp_reset": "removed the authenticator of {}",
+}
