@@ -7,6 +7,7 @@ from fleet.reviews.models import ExceptionRecord
 from fleet.reviews.second import refusal_of, require_second_person
 from trust.actors import Actor, Right
 from trust.errors import Conflict, NotFound
+from trust.people.invitations import Sponsors
 
 
 def list_exceptions(
