@@ -1,5 +1,5 @@
 """Where Django finds this package's models."""
 
-from console.nodes.models import KnownKey, Node
+from console.nodes.models import KnownKey, Node, Pulse
 
-__all__ = ["KnownKey", "Node"]
+__all__ = ["KnownKey", "Node", "Pulse"]

@@ -12,3 +12,4 @@ urlpatterns = [
     path("", include("console.pages.urls")),
     re_path(r"^(?:api|control|v1)/", no_such_route),
 ]
+handler500 = "console.pages.access.server_error"

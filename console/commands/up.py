@@ -105,9 +105,13 @@ def _greeting(*, demo: bool, first_run: bool) -> str:
 
 
 def _is_ready(url: str) -> bool:
+    from ingest.storage import is_disk_full
+
+    # With a full disk no events are taken, but people can still sign in and set toggles.
+    route = "healthz" if is_disk_full() else "readyz"
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     try:
-        direct.open(f"{url}/readyz", timeout=1).close()
+        direct.open(f"{url}/{route}", timeout=1).close()
     except OSError:
         return False
     return True

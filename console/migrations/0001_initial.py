@@ -15,6 +15,19 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Pulse",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("heard_at", models.DateTimeField()),
+                ("listened_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Node",
             fields=[
                 (

@@ -32,3 +32,13 @@ class Node(models.Model):
 
     def __str__(self) -> str:
         return f"{self.role} on {self.name}"
+
+
+class Pulse(models.Model):
+    """One row: when any worker last had a message from beat, and when one last listened."""
+
+    heard_at = models.DateTimeField()
+    listened_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return "pulse"

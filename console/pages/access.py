@@ -1,6 +1,6 @@
 """What every view shares: who is asking, and how a refusal is shown."""
 
-import logging
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,20 +11,19 @@ from urllib.parse import urlencode
 
 from django.conf import settings
 from django.contrib import messages
-from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
+from django.views import defaults
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from console.pages import zones
 from trust.actors import Actor
-from trust.errors import Conflict, Invalid, NotFound, Refused, Unavailable
+from trust.errors import Conflict, Invalid, NotFound, Refused
+from trust.outages import OUTAGES, refusal_for
 from trust.people.models import User
-
-logger = logging.getLogger(__name__)
 
 View = Callable[..., HttpResponse]
 
@@ -49,9 +48,8 @@ def public_page(*methods: str) -> Callable[[View], View]:
                 if any("\x00" in value for value in _submitted_text(request)):
                     raise Invalid("The request holds a NUL character.")
                 return _in_time_zone(view, request, arguments)
-            except OperationalError as error:
-                logger.warning("The database is unavailable: %s", error)
-                return _error_page(request, Unavailable("The database is unavailable; try again."))
+            except OUTAGES as error:
+                return _error_page(request, refusal_for(error))
             except Refused as refusal:
                 return _error_page(request, refusal)
 
@@ -103,6 +101,13 @@ class Attempt:
             yield
         except caught as refusal:
             self.error, self.status = str(refusal), refusal.status
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Middleware reads the database too, and an outage there is no fault of ours."""
+    if isinstance(error := sys.exception(), OUTAGES):
+        return _error_page(request, refusal_for(error))
+    return defaults.server_error(request)
 
 
 def actor_of(request: HttpRequest) -> Actor:

@@ -8,7 +8,9 @@ from django.utils.functional import SimpleLazyObject
 
 from console.pages.access import actor_of, is_refresh
 from console.pages.navigation import navigation
+from console.server.reserve import has_room_for_toggles
 from fleet.opa.queries import held_runners
+from ingest.storage import is_disk_full
 from trust.actors import Actor, Right
 
 
@@ -20,6 +22,9 @@ def every_page(request: HttpRequest) -> dict[str, Any]:
             lambda: navigation(actor_of(request), request.path, request.GET)
         ),
         "held_opa_runners": SimpleLazyObject(lambda: held_runners(actor_of(request))),
+        # A template calls these when it needs them.
+        "is_disk_full": is_disk_full,
+        "has_room_for_toggles": has_room_for_toggles,
         "is_refresh": is_refresh(request),
         "public_url": settings.PUBLIC_URL,
     }

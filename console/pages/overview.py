@@ -5,6 +5,7 @@ from collections import Counter
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from console.nodes.timekeeping import unheard_since
 from console.pages.access import page
 from console.pages.breakdowns import breakdown
 from console.pages.charts import History
@@ -34,6 +35,7 @@ def overview(request: HttpRequest, actor: Actor) -> HttpResponse:
         "feed": feed,
         "failing_channels": failing_channels(actor),
         "detection_stopped_at": stopped_since(),
+        "beat_unheard_since": unheard_since(),
         "alerts": list(alerts[:_MOST_ALERTS]),
         "unconfirmed": [(toggle, spread) for toggle, spread in toggles if not spread.complete],
         "confirmed": [(toggle, spread) for toggle, spread in toggles if spread.complete],

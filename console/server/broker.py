@@ -55,7 +55,11 @@ class Channel(filesystem.Channel):
 
     def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:  # type: ignore[override]
         draft = Path(self.data_folder_out) / f"{time.time_ns()}_{uuid.uuid4()}.draft"
-        draft.write_text(dumps(payload))
+        try:
+            draft.write_text(dumps(payload))
+        except OSError:
+            draft.unlink(missing_ok=True)  # A full disk would gather one for each attempt.
+            raise
         draft.rename(draft.with_suffix(f".{queue}.msg"))
 
 

@@ -27,6 +27,7 @@ SECONDS_BETWEEN_RUNS = {
     "evidence.tasks.build_packs": 2,
     "evidence.tasks.seal": 30,
     "evidence.tasks.expire_data": 60,
+    "console.tasks.keep_reserve": 10,
     "fleet.tasks.sweep": 5,
     "trust.tasks.checkpoint": 60,
     "trust.tasks.tidy": 600,
@@ -55,3 +56,13 @@ app.autodiscover_tasks()
 @signals.setup_logging.connect
 def _keep_redacting_logs(**_: Any) -> None:
     """With a receiver on this signal, Celery leaves Django's logging as it is."""
+
+
+@signals.worker_init.connect
+def _keep_time_without_beat(**_: Any) -> None:
+    from console.nodes.timekeeping import Timekeeper
+
+    timekeeper = Timekeeper({app.tasks[name]: s for name, s in SECONDS_BETWEEN_RUNS.items()})
+    signals.task_received.connect(lambda **_: timekeeper.hear(), weak=False)
+    signals.worker_shutting_down.connect(lambda **_: timekeeper.stop(), weak=False)
+    timekeeper.start()

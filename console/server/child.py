@@ -12,6 +12,8 @@ from typing import Any
 import django
 from django.conf import settings
 
+from console.server.metric_files import allocate_metric_files
+
 LISTENER_FD = "SANDWATCH_LISTENER_FD"
 WORKER_THREADS = 6
 
@@ -95,6 +97,7 @@ def _die_with_supervisor() -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_die_with_supervisor, daemon=True).start()
+    allocate_metric_files()
     django.setup()
     from console.backups.gate import serve_between_restores
 

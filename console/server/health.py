@@ -7,6 +7,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 
 from console.server.metrics import render_metrics
 from ingest.intake import is_ready
+from ingest.storage import is_disk_full
 from trust.actors import Right
 from trust.errors import Unavailable
 from trust.http.inbound import Request, Response, Route
@@ -23,6 +24,8 @@ async def alive(request: Request) -> Response:
 async def ready(request: Request) -> Response:
     """Events sent now can be authenticated and stored."""
     await _lane.run(_ping_database)
+    if await _lane.run(is_disk_full):
+        raise Unavailable("The server's disk is full.")
     if not await is_ready():
         raise Unavailable("No ingest process is running, or the event store does not answer.")
     return Response.json({"status": "ready"})

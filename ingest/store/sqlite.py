@@ -11,6 +11,7 @@ from typing import Any
 
 from ingest.store.engine import Transaction, marks
 from ingest.store.interface import StoreUnavailable
+from ingest.store.room import require_room
 from ingest.store.rows import ROW_COLUMNS, Row, quoted
 
 _BUSY_SECONDS = 20
@@ -60,6 +61,8 @@ class SqliteEngine:
         return self._transaction("BEGIN")
 
     def writing(self, times: Sequence[int] = ()) -> AbstractContextManager[Transaction]:
+        if times:
+            require_room(self._path)
         return self._transaction("BEGIN IMMEDIATE")
 
     def revising(self) -> AbstractContextManager[Transaction]:

@@ -46,7 +46,7 @@ class Traffic:
         self._headers = bearer(install.token("shipper", name))
         self._senders, self._batch, self._pause, self._excerpt = senders, batch, pause, excerpt
         self._ending, self._abandoned, self._hurried = (threading.Event() for _ in range(3))
-        self._in_flight = set()
+        self._in_flight = {}
 
     def __enter__(self):
         self._threads = ThreadPoolExecutor(self._senders)
@@ -74,6 +74,14 @@ class Traffic:
         finally:
             self._hurried.clear()
 
+    def wait_until_held_up(self):
+        """Until every sender has waited a second for an answer, which the test is holding up."""
+
+        def waiting():
+            return sum(time.monotonic() - began > 1 for began in [*self._in_flight.values()])
+
+        wait_for(lambda: waiting() == self._senders)
+
     def wait_for_acknowledgements(self, count=6):
         """Of requests that begin from now on."""
         return self._wait_for(count, lambda answer: answer.status == 200)
@@ -84,6 +92,11 @@ class Traffic:
     @property
     def statuses(self):
         return {answer.status for answer in self.answers}
+
+    @property
+    def duplicates(self):
+        """How many events had been stored by a request that was never acknowledged."""
+        return sum(json.loads(a.body)["duplicates"] for a in self.answers if a.status == 200)
 
     def check(self):
         """Nothing is lost or counted twice, and each refusal told the sender to try again."""
@@ -118,14 +131,14 @@ class Traffic:
     def _post(self, session, sender, events):
         url, body = f"{self.install.url}/api/v1/events", "\n".join(map(json.dumps, events))
         began = time.monotonic()
-        self._in_flight.add(sender)
+        self._in_flight[sender] = began
         try:
             reply = session.post(url, body, headers=self._headers, timeout=60)
         except requests.RequestException as error:
             self.answers.append(Answer(None, None, repr(error), began, time.monotonic()))
             return False
         finally:
-            self._in_flight.discard(sender)
+            del self._in_flight[sender]
         status, retry_after = reply.status_code, reply.headers.get("Retry-After")
         self.answers.append(Answer(status, retry_after, reply.text, began, time.monotonic()))
         if status == 200:

@@ -1,24 +1,20 @@
 """Every API error is `{"error": "a sentence"}`."""
 
-import logging
 from typing import Any
 
-from django.db import OperationalError
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
-from trust.errors import Invalid, Refused, Unavailable
+from trust.errors import Invalid, Refused
+from trust.outages import OUTAGES, refusal_for
 from trust.redaction import server_redactor
-
-logger = logging.getLogger(__name__)
 
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
-    if isinstance(error, OperationalError):
-        logger.warning("The database is unavailable: %s", error)
-        error = Unavailable("The database is unavailable; try again.")
+    if isinstance(error, OUTAGES):
+        error = refusal_for(error)
     if isinstance(error, RecursionError):
         error = Invalid("The request is nested too deep.")
     if isinstance(error, Refused):

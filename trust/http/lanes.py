@@ -5,23 +5,20 @@ toggle.
 """
 
 import asyncio
-import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import ParamSpec, TypeVar
 
-from django.db import InterfaceError, OperationalError, connection
+from django.db import connection
 
 from trust.actors import Actor, Right
-from trust.errors import Unavailable
 from trust.http.inbound import Request
+from trust.outages import OUTAGES, refusal_for
 from trust.tokens.queries import authenticate
 
 Params = ParamSpec("Params")
 Result = TypeVar("Result")
-
-logger = logging.getLogger(__name__)
 
 
 class Lane:
@@ -43,7 +40,6 @@ class Lane:
 def _guarded(work: Callable[[], Result]) -> Result:
     try:
         return work()
-    except (OperationalError, InterfaceError) as error:
-        logger.warning("The database is unavailable: %s", error)
+    except OUTAGES as error:
         connection.close()  # The thread's next piece of work connects anew.
-        raise Unavailable("The database is unavailable; try again.") from error
+        raise refusal_for(error) from error

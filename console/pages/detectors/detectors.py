@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from console.nodes.timekeeping import unheard_since
 from console.pages.access import button, page
 from console.pages.forms import whole_number
 from runbooks.causes import containment
@@ -35,6 +36,7 @@ def detectors(request: HttpRequest, actor: Actor) -> HttpResponse:
         "rates": {signal: rates.get(signal, 0) for signal in containment.containable_signals()},
         "most_per_hour": containment.MAX_PER_HOUR,
         "detection_stopped_at": stopped_since(),
+        "beat_unheard_since": unheard_since(),
     }
     return render(request, "pages/detectors/detectors.html", context)
 

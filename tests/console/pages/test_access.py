@@ -1,4 +1,6 @@
 import pytest
+from django.contrib.sessions.middleware import SessionMiddleware
+from django.db import OperationalError
 from django.test import Client
 
 from console.pages.urls import urlpatterns
@@ -81,3 +83,12 @@ def test_a_demo_says_so_on_every_page_and_error(signed_in, settings, store, monk
     replies.append(client.get("/"))
     assert [reply.status_code for reply in replies] == [200, 200, 200, 400, 403, 403, 404, 500]
     assert all(SIMULATED in reply.text and "tokens.css" in reply.text for reply in replies)
+
+
+def test_an_outage_that_a_middleware_meets_is_503_too(signed_in, monkeypatch):
+    client = signed_in("viewer")
+    client.raise_request_exception = False
+    monkeypatch.setattr(SessionMiddleware, "process_response", failing(OperationalError("db-7")))
+    reply = client.get("/toggles")
+    assert (reply.status_code, reply["Retry-After"]) == (503, "2")
+    assert "db-7" not in reply.text

@@ -134,7 +134,7 @@ def test_an_unknown_action_or_one_without_its_details_still_reads(signed_in, act
 @pytest.mark.parametrize(
     ("path", "queries"),
     [
-        ("/", 29),
+        ("/", 30),
         ("/alerts", 6),
         ("/audit", 5),
         ("/denies", 12),
