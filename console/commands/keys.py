@@ -18,10 +18,18 @@ def _keys() -> None:
 
 
 @app.command()
-def create(folder: Annotated[Path, typer.Argument(help="Made if it is missing.")]) -> None:
+def create(
+    folder: Annotated[Path, typer.Argument(help="Made if it is missing.")],
+    if_missing: Annotated[
+        bool, typer.Option("--if-missing", help="Succeed if it has all its keys already.")
+    ] = False,
+) -> None:
     """Make the keys for a new install. It needs no database, and replaces no key."""
     try:
-        if any(key_file(folder, name).exists() for name in NAMES):
+        present = [key_file(folder, name).exists() for name in NAMES]
+        if if_missing and all(present):
+            return
+        if any(present):
             fail(f"{folder} already holds keys, and an install is lost without its own.")
         create_missing(folder)
     except OSError as error:
