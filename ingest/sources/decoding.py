@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from ingest.sources.interface import NOT_AN_OBJECT, BadRecord, Record
-from sandwatch.events import MAX_EVENT_BYTES, MAX_NESTING
+from sandwatch.events import MAX_EVENT_BYTES, MAX_NESTING, MAX_REQUEST_BYTES
 
 _TOO_DEEP = f"The record is nested more than {MAX_NESTING} deep."
 _MAX_DIGITS = 4000
@@ -20,7 +20,14 @@ def check_limits(record: Record) -> None:
         check_nesting(record.content)
 
 
+def most_parts(size: int) -> int:
+    """How many lists and objects so many bytes may hold. Decoded, each takes 60 to 250 bytes."""
+    return max(size, MAX_REQUEST_BYTES) // 16
+
+
 def decode_object(raw: bytes) -> dict[str, Any]:
+    if len(raw) > MAX_EVENT_BYTES and raw.count(b"{") + raw.count(b"[") > most_parts(len(raw)):
+        raise BadRecord("The record holds too many lists and objects.")
     try:
         value = _decode(raw)
     except UnicodeDecodeError:

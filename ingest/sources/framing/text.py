@@ -37,7 +37,8 @@ def with_line_feeds(chunks: Iterable[bytes]) -> Iterator[bytes]:
 def lines_of(chunks: Iterable[bytes], limit: int) -> Iterator[bytes]:
     """With their endings. Of a line that is longer than the limit, the end is left out."""
     rest = b""
-    for chunk in chunks:
+    # A whole request's short lines would take twenty times its size.
+    for chunk in (each[at : at + limit] for each in chunks for at in range(0, len(each), limit)):
         *lines, rest = (rest + chunk).splitlines(keepends=True) or [b""]
         yield from lines
         if len(rest) > limit and not rest.endswith((b"\r", b"\n")):

@@ -15,6 +15,7 @@ from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as traces
 from ingest.sources.framing.splitting import starts_json
 from ingest.sources.framing.text import peek
 from ingest.sources.interface import BadRecord, Context, Hints, Record, Signal, attempt
+from ingest.sources.otlp.weighing import check_parts
 from trust.errors import Invalid, TooLarge
 
 PROTOBUF = "application/x-protobuf"
@@ -61,10 +62,15 @@ def groups(request: dict[str, Any], wanted: Signal | None) -> list[Group | BadRe
         raise BadRecord(f"It has no {names}.")
     if "resource_logs" in request or "resource_spans" in request:
         request = _camel_case(request)
-    return [
+    found = (
         attempt(_group, signal, group)
         for signal in signals
         for group in _members(request, _LEVELS[signal][0])
+    )
+    # Two bytes make a fault, so those that are alike are kept once.
+    faults: dict[str, BadRecord] = {}
+    return [
+        each if isinstance(each, Group) else faults.setdefault(str(each), each) for each in found
     ]
 
 
@@ -119,6 +125,7 @@ def _from_protobuf(data: bytes, signal: Signal | None) -> dict[str, Any]:
         message: Message = logs.ExportLogsServiceRequest()
     else:
         message = traces.ExportTraceServiceRequest()
+    check_parts(data, message.DESCRIPTOR)
     try:
         message.ParseFromString(data)
     except DecodeError:
@@ -127,6 +134,7 @@ def _from_protobuf(data: bytes, signal: Signal | None) -> dict[str, Any]:
 
 
 def _guess_signal(data: bytes) -> Signal:
+    check_parts(data, traces.ExportTraceServiceRequest.DESCRIPTOR)
     try:
         groups = traces.ExportTraceServiceRequest.FromString(data).resource_spans
     except DecodeError:

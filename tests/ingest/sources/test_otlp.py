@@ -1,6 +1,8 @@
 import pytest
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
+from ingest.sources.otlp import weighing
 from tests.support.pipeline import run
 from trust.actors import Actor
 from trust.errors import Invalid, TooLarge
@@ -163,3 +165,19 @@ def test_gemini_reports_its_policys_refusal_as_an_error_which_unlike_others_is_a
     ]
     events, _ = run(logs(group(records)), "otlp")
     assert [event.decision for event in events] == ["deny", None]
+
+
+def test_a_large_honest_message_is_not_taken_for_a_bomb(monkeypatch):
+    request = ExportLogsServiceRequest()
+    records = request.resource_logs.add().scope_logs.add().log_records
+    for _ in range(10):
+        record = records.add(time_unix_nano=1, severity_number=9, flags=1, trace_id=b"\x12\0" * 8)
+        record.attributes.add(key="k" * 200).value.string_value = "\x12\0" * 100
+    data = request.SerializeToString()
+    # A resource, a scope, and ten records with an attribute and its value.
+    monkeypatch.setattr(weighing, "most_parts", lambda size: 32)
+    weighing.check_parts(data, request.DESCRIPTOR)
+    weighing.check_parts(data[:-300] + b"\xff" * 20, request.DESCRIPTOR)
+    monkeypatch.setattr(weighing, "most_parts", lambda size: 31)
+    with pytest.raises(TooLarge, match="over 31 parts"):
+        weighing.check_parts(data, request.DESCRIPTOR)
