@@ -34,6 +34,8 @@ ALLOWED_NETWORKS = environment.read(
     environment.networks,
     "public,127.0.0.0/8,::1" if _public_host in _LOOPBACK else "public",
 )
+# How long a request's body may take to arrive, and its answer may lie unread.
+REQUEST_SECONDS = environment.read("REQUEST_SECONDS", environment.count, "60")
 # Whose `X-Forwarded-For` and `X-Forwarded-Proto` are believed.
 TRUSTED_PROXIES = environment.read("TRUSTED_PROXIES", environment.addresses, "127.0.0.1,::1")
 
@@ -59,6 +61,9 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 # Ingest
 
 INGEST_PROCESSES = environment.read("INGEST_PROCESSES", environment.count, "2")
+SENDER_RECORDS_PER_SECOND = environment.read(
+    "SENDER_RECORDS_PER_SECOND", environment.count, "100000"
+)
 # Rules whose `true` means deny, by OPA path; a rule named `deny` or `violation` always does.
 OPA_DENY_RULES: list[str] = env.list("OPA_DENY_RULES", default=[])
 REDACT_PERSONAL_DATA: bool = env.bool("REDACT_PERSONAL_DATA", default=False)

@@ -10,8 +10,8 @@ from ingest import metrics
 from ingest.importing import record_import
 from ingest.mappings.queries import resolve_source
 from ingest.pipeline import Upload
-from ingest.pool.budget import Budget
 from ingest.pool.dispatch import Pool
+from ingest.rates import Rates
 from ingest.receipts import Report
 from ingest.sources.interface import Hints, Signal
 from ingest.sources.mapping import Mapping
@@ -23,6 +23,7 @@ from ingest.tallying import tally_of_refusal
 from sandwatch.events import MAX_REQUEST_BYTES
 from trust.actors import Actor, Right
 from trust.errors import Forbidden, Invalid, NotFound, Refused, TooLarge, Unavailable, Unsupported
+from trust.http.budget import Budget
 from trust.http.grouping import Grouped
 from trust.http.inbound import Request
 from trust.http.lanes import Lane
@@ -39,7 +40,13 @@ _lane = Lane("ingest", threads=2)
 # What waits for an unreachable store must not hold up senders' tokens.
 _probe_lane = Lane("ingest-probe")
 _tally_lane = Lane("ingest-tally")
-_budget = Budget()
+_budget = Budget(
+    total_bytes=8 * MAX_REQUEST_BYTES,
+    sender_bytes=4 * MAX_REQUEST_BYTES,
+    request_bytes=32 * 1024,
+    refusal="The server has more events than it can take now; try again.",
+)
+_rates = Rates()
 _pool: Pool | None = None
 # A query for each request would cost more than the few events that most of them hold.
 _tokens: Grouped[str, Token] | None = None
@@ -79,10 +86,12 @@ async def take(request: Request, name: str, signal: Signal | None = None) -> Rep
     with metrics.DURATION.labels(label).time():
         try:
             actor = await _sender(request)
+            _rates.admit(actor)
             report = await _take_or_tally(actor, request, name, signal)
         except Refused as error:
             metrics.REQUESTS.labels(label, error.status).inc()
             raise
+    _rates.charge(actor, report)
     metrics.REQUESTS.labels(label, 200).inc()
     metrics.count_records(label, report)
     return report

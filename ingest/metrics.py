@@ -13,6 +13,9 @@ DURATION = Histogram(
     ["source"],
     buckets=(0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30),
 )
+RATE_LIMITED = Counter(
+    "sandwatch_ingest_rate_limited", "Requests refused as their sender was over its rate limit."
+)
 RESTARTS = Counter("sandwatch_ingest_process_restarts", "Ingest processes that died or hung.")
 
 

@@ -85,7 +85,7 @@ _REFUSALS = {
     403: "The token is not a runner's or a shipper's.",
     413: "The body is larger than 16 MiB, as sent or decompressed.",
     415: "The content encoding, or for OTLP the content type, is not supported.",
-    429: "The server is full. Send the same body again after `Retry-After` seconds.",
+    429: "The server is full or the sender over its rate. Resend after `Retry-After` seconds.",
     503: "A passing fault. Send the same body again after `Retry-After` seconds.",
 }
 _ANSWERS = {200: Receipt, **_REFUSALS}

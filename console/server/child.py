@@ -2,11 +2,13 @@
 
 import importlib
 import os
+import resource
 import socket
 import sys
 import threading
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import django
@@ -15,6 +17,7 @@ from django.conf import settings
 from console.server.metric_files import allocate_metric_files
 
 LISTENER_FD = "SANDWATCH_LISTENER_FD"
+OPEN_FILES = 16_384
 WORKER_THREADS = 6
 
 
@@ -22,11 +25,13 @@ def serve_web(listener: socket.socket) -> None:
     import uvicorn
     from django.core.signals import request_started
 
+    from trust.http.connections import LimitedProtocol
     from trust.redaction import server_redactor
 
     config = uvicorn.Config(
         "console.asgi:application",
         lifespan="on",
+        http=LimitedProtocol,
         ws="none",
         log_config=None,
         # URLs hold sign-in links and search terms.
@@ -37,6 +42,11 @@ def serve_web(listener: socket.socket) -> None:
         timeout_keep_alive=120,
         timeout_graceful_shutdown=3,
     )
+    # Each runner holds a connection, and the usual soft limit is 1,024 files.
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
     # Loaded now, so that the first request, which may be a responder's click, does not pay for it.
     importlib.import_module(settings.ROOT_URLCONF)
     server_redactor()

@@ -1,6 +1,7 @@
 """Routes for load balancers and Prometheus."""
 
 from ipaddress import ip_address
+from urllib.parse import urlsplit
 
 from django.db import connection
 from prometheus_client import CONTENT_TYPE_LATEST
@@ -12,6 +13,8 @@ from trust.actors import Right
 from trust.errors import Unavailable
 from trust.http.inbound import Request, Response, Route
 from trust.http.lanes import Lane
+
+_PROXY_HEADERS = ("forwarded", "via", "x-forwarded-", "x-real-ip", "x-envoy-")
 
 _lane = Lane("health", threads=2)
 
@@ -44,8 +47,15 @@ def _ping_database() -> None:
 
 
 def _from_loopback(request: Request) -> bool:
+    """A proxy on this machine calls from loopback too, so any sign of one counts against it."""
+    if request.scope["http_version"] != "1.1" or any(
+        name.startswith(_PROXY_HEADERS) for name in request.headers
+    ):
+        return False
     try:
-        return ip_address(request.scope["client"][0]).is_loopback
+        host = urlsplit(f"//{request.headers.get('host', '')}").hostname or ""
+        is_named_so = host == "localhost" or ip_address(host).is_loopback
+        return is_named_so and ip_address(request.scope["client"][0]).is_loopback
     except (TypeError, ValueError):
         return False
 

@@ -17,8 +17,14 @@ from sandwatch.control.messages import (
     Registration,
 )
 from trust.errors import Unavailable
+from trust.http.budget import Budget
 from trust.http.inbound import Disconnected, Request, Response
 from trust.tokens.models import Token
+
+# For the two messages that may be larger than a confirmation.
+LARGE_BODIES = Budget(
+    total_bytes=16 * MAX_STATE_BYTES, sender_bytes=4 * MAX_STATE_BYTES, free_bytes=MAX_REPORT_BYTES
+)
 
 
 async def register(request: Request) -> Response:
@@ -32,8 +38,9 @@ async def register(request: Request) -> Response:
 async def enrol(request: Request) -> Response:
     """Join the token's fleet, and get its signed state."""
     token = await runner_token(request)
-    message = await request.json(Enrolment, MAX_STATE_BYTES)
-    return Response.json(await control_plane().enrolments.run(enrolment.enrol, token, message))
+    with LARGE_BODIES.metered(request, str(token.pk)) as metered:
+        message = await metered.json(Enrolment, MAX_STATE_BYTES)
+        return Response.json(await control_plane().enrolments.run(enrolment.enrol, token, message))
 
 
 async def poll(request: Request) -> Response:

@@ -8,7 +8,7 @@ from functools import lru_cache
 import msgspec
 from django.db import transaction
 
-from fleet.delivery.handlers import next_state, runner_token
+from fleet.delivery.handlers import LARGE_BODIES, next_state, runner_token
 from fleet.delivery.service import control_plane
 from fleet.opa.bundles import POLICY_DIGEST, build_bundle
 from fleet.opa.configuration import opa_configuration
@@ -70,7 +70,8 @@ async def bundle(request: Request) -> Response:
 async def status(request: Request) -> Response:
     """Take OPA's status report, which enrols it, renews its lease and confirms its revision."""
     token = await runner_token(request)
-    report = StatusReport(token, await request.json(Status, MAX_STATUS_BYTES))
+    with LARGE_BODIES.metered(request, str(token.pk)) as metered:
+        report = StatusReport(token, await metered.json(Status, MAX_STATUS_BYTES))
     await control_plane().opa_statuses.submit(report)
     return Response(204)
 

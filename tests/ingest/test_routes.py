@@ -12,7 +12,7 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 
 from console.asgi import application
 from ingest import intake
-from ingest.pool import budget, worker
+from ingest.pool import worker
 from tests.support.server import serving
 from tests.support.waiting import wait_for
 from trust.actors import SYSTEM
@@ -63,7 +63,7 @@ def test_refusals_have_their_status(url, http, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(intake, "MAX_CPU_SECONDS", -1)
         assert http.post(events, json=EVENT).status_code == 413
-    monkeypatch.setattr(budget, "SENDER_BYTES", 40_000)
+    monkeypatch.setattr(intake._budget, "sender_bytes", 40_000)
     busy = http.post(events, b" " * 10_000)
     assert (busy.status_code, busy.headers["Retry-After"]) == (429, "1")
     assert http.post(events, json=EVENT).status_code == 200

@@ -7,12 +7,15 @@ from contextlib import contextmanager
 import uvicorn
 
 from tests.support.waiting import wait_for
+from trust.http.connections import LimitedProtocol
 
 
 @contextmanager
 def serving(app, port=0):
     listener = socket.create_server(("127.0.0.1", port))
-    config = uvicorn.Config(app, lifespan="on", log_config=None, timeout_graceful_shutdown=1)
+    config = uvicorn.Config(
+        app, http=LimitedProtocol, lifespan="on", log_config=None, timeout_graceful_shutdown=1
+    )
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
     thread.start()

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from urllib.parse import parse_qsl
 
 import msgspec
+from django.conf import settings
 
 from trust.errors import Invalid, Refused, TooLarge, TooSlow
 
@@ -19,8 +20,6 @@ Message = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 Shape = TypeVar("Shape")
-
-BODY_SECONDS = 60
 
 
 class Disconnected(Exception):
@@ -48,9 +47,9 @@ class Request:
         too_large = TooLarge(f"The request body is larger than {limit:,} bytes.")
         if int(self.headers.get("content-length", "0")) > limit:
             raise too_large
-        body = bytearray()
+        body, seconds = bytearray(), settings.REQUEST_SECONDS
         try:
-            async with asyncio.timeout(BODY_SECONDS):
+            async with asyncio.timeout(seconds):
                 while True:
                     message = await self.receive()
                     if message["type"] == "http.disconnect":
@@ -61,7 +60,10 @@ class Request:
                     if not message.get("more_body"):
                         return bytes(body)
         except TimeoutError:
-            raise TooSlow(f"The request body took more than {BODY_SECONDS} seconds.") from None
+            raise TooSlow(f"The request body took more than {seconds} seconds.") from None
+        finally:
+            # A refusal's traceback would keep it until the garbage collector came by.
+            body.clear()
 
     async def json(self, shape: type[Shape], limit: int) -> Shape:
         try:
@@ -94,7 +96,7 @@ class Response:
         await send({"type": "http.response.body", "body": self.body})
 
 
-def _refuse_in_json(request: Request, error: Refused) -> Response:
+def refuse_in_json(request: Request, error: Refused) -> Response:
     return Response.refusal(error)
 
 
@@ -113,7 +115,7 @@ class Route:
     # Query parameters and their descriptions.
     query: Mapping[str, str] = field(default_factory=dict)
     needs_token: bool = True
-    refuse: Callable[[Request, Refused], Response] = _refuse_in_json
+    refuse: Callable[[Request, Refused], Response] = refuse_in_json
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:

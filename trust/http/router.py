@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, suppress
 
 from trust.errors import Refused, Unavailable
+from trust.http.budget import Budget
 from trust.http.inbound import Disconnected, Message, Receive, Request, Response, Route, Send
 
 App = Callable[[Message, Receive, Send], Awaitable[None]]
@@ -22,6 +23,11 @@ class Router:
         self._routes = routes
         self._services = services
         self._fallback = fallback
+        self._fallback_bodies = Budget(
+            total_bytes=32 * FALLBACK_BODY_BYTES,
+            sender_bytes=8 * FALLBACK_BODY_BYTES,
+            free_bytes=16 * 1024,
+        )
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -37,14 +43,17 @@ class Router:
             ):
                 request.params = match.groupdict()
                 return await (await _answer(route, request)).send(send)
-        try:
-            body = await request.body(FALLBACK_BODY_BYTES)
-        except Refused as error:
-            return await Response.refusal(error).send(send)
-        # DRF takes a body without a length, as a chunked one is, for an empty one.
-        headers = [pair for pair in request.scope["headers"] if pair[0] != b"content-length"]
-        request.scope["headers"] = [*headers, (b"content-length", b"%d" % len(body))]
-        return await self._fallback(request.scope, _replay(body, request.receive), send)
+        # Nobody is authenticated yet, so the address stands for the sender.
+        address = (request.scope.get("client") or [""])[0]
+        with self._fallback_bodies.metered(request, address) as metered:
+            try:
+                body = await metered.body(FALLBACK_BODY_BYTES)
+            except Refused as error:
+                return await Response.refusal(error).send(send)
+            # DRF takes a body without a length, as a chunked one is, for an empty one.
+            headers = [pair for pair in request.scope["headers"] if pair[0] != b"content-length"]
+            request.scope["headers"] = [*headers, (b"content-length", b"%d" % len(body))]
+            return await self._fallback(request.scope, _replay(body, request.receive), send)
 
     async def _run_services(self, receive: Receive, send: Send) -> None:
         await receive()

@@ -1,4 +1,6 @@
 import re
+import socket
+from urllib.parse import urlsplit
 
 import pytest
 import requests
@@ -37,7 +39,18 @@ def test_metrics_take_a_token_off_loopback(url, person):
     assert "sandwatch_open_alerts" in families
     assert len(families) == len(set(families))
     proxied = {"X-Forwarded-For": "192.0.2.7"}
-    assert requests.get(f"{url}/metrics", headers=proxied).status_code == 401
+    for sign_of_a_proxy in (
+        proxied,
+        {"X-Forwarded-For": "127.0.0.1"},
+        {"X-Forwarded-Proto": "https"},
+        {"Forwarded": "for=192.0.2.7"},
+        {"Host": "sandwatch.example.com"},
+    ):
+        assert requests.get(f"{url}/metrics", headers=sign_of_a_proxy).status_code == 401
+    # As nginx asks when it is told nothing but where to.
+    with socket.create_connection(("127.0.0.1", urlsplit(url).port)) as bare:
+        bare.sendall(b"GET /metrics HTTP/1.0\r\nHost: 127.0.0.1\r\n\r\n")
+        assert bare.recv(12).endswith(b"401")
     token = create_token(SYSTEM, "user", person("viewer").name)[1]
     assert requests.get(f"{url}/metrics", headers=proxied | bearer(token)).ok
 

@@ -3,33 +3,36 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
-from sandwatch.events import MAX_REQUEST_BYTES
 from trust.errors import Busy
 from trust.http.inbound import Message, Request
 
-TOTAL_BYTES = 8 * MAX_REQUEST_BYTES
-# Less than all, so that one sender's flood leaves room for the others.
-SENDER_BYTES = 4 * MAX_REQUEST_BYTES
-# Charged for the request itself, which bounds the number of small ones too.
-_REQUEST_BYTES = 32 * 1024
 
-
+@dataclass(kw_only=True)
 class Budget:
-    def __init__(self) -> None:
-        self._total = 0
-        self._by_sender: Counter[str] = Counter()
+    total_bytes: int
+    # Less than all, so that one sender's flood leaves room for the others.
+    sender_bytes: int
+    # Charged for the request itself, which bounds the number of small ones too.
+    request_bytes: int = 0
+    # So much of each body is never refused, so that no flood stops a toggle or a confirmation.
+    free_bytes: int = 0
+    refusal: str = "The server is reading too many large requests; try again."
+    _total: int = 0
+    _by_sender: Counter[str] = field(default_factory=Counter)
 
     @contextmanager
     def metered(self, request: Request, sender: str) -> Iterator[Request]:
         """The same request, whose body raises `Busy` as soon as there is no room for it."""
-        held = 0
+        held, free = 0, self.free_bytes
 
         def take(size: int) -> None:
-            nonlocal held
-            if self._total + size > TOTAL_BYTES or self._by_sender[sender] + size > SENDER_BYTES:
-                raise Busy("The server has more events than it can take now; try again.")
+            nonlocal held, free
+            size, free = max(size - free, 0), max(free - size, 0)
+            room = min(self.total_bytes - self._total, self.sender_bytes - self._by_sender[sender])
+            if size > room:
+                raise Busy(self.refusal)
             held += size
             self._total += size
             self._by_sender[sender] += size
@@ -39,7 +42,7 @@ class Budget:
             take(len(message.get("body", b"")))
             return message
 
-        take(_REQUEST_BYTES)
+        take(self.request_bytes)
         try:
             yield replace(request, receive=receive)
         finally:
