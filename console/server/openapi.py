@@ -11,10 +11,10 @@ from django.views.decorators.http import require_safe
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.renderers import OpenApiJsonRenderer
 
+from console.server.refusals import Document, add_refusals
 from console.server.routes import ROUTES
-from trust.http.inbound import Route
+from trust.http.inbound import Route, refuse_in_json
 
-Document = dict[str, Any]
 # Keeps these names apart from the serializers' in the document's one namespace.
 _PREFIX = "Wire"
 
@@ -33,10 +33,23 @@ def rendered_document() -> bytes:
 
 def add_plain_routes(result: Document, **_: Any) -> Document:
     components = result.setdefault("components", {}).setdefault("schemas", {})
+    for operations in result["paths"].values():
+        for operation in operations.values():
+            add_refusals(result, operation, is_rest=True, in_json=True)
     for route in ROUTES:
-        operations = result["paths"].setdefault(route.path, {})
-        operations[route.method.lower()] = _operation(route, components)
+        operation = _operation(route, components)
+        add_refusals(result, operation, is_rest=False, in_json=route.refuse is refuse_in_json)
+        result["paths"].setdefault(route.path, {})[route.method.lower()] = operation
+    _simplify_nullable(components)
     return result
+
+
+def _simplify_nullable(part: Any) -> None:
+    """drf-spectacular calls a nullable JSON field "anything or else null", which null is not."""
+    if isinstance(part, dict) and part.get("oneOf") == [{}, {"type": "null"}]:
+        del part["oneOf"]
+    for child in part.values() if isinstance(part, dict) else ():
+        _simplify_nullable(child)
 
 
 def _operation(route: Route, components: Document) -> Document:

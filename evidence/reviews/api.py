@@ -17,7 +17,10 @@ from evidence.reviews.serializers import SignalReviewSerializer
 from trust.actors import Right
 from trust.api.views import ActorViewSet, validated
 
-_FILES = {(200, kind.partition(";")[0]): OpenApiTypes.BINARY for kind in CONTENT_TYPES.values()}
+_FILES = {
+    (200, kind.partition(";")[0]): OpenApiTypes.OBJECT if form == "json" else OpenApiTypes.BINARY
+    for form, kind in CONTENT_TYPES.items()
+}
 
 
 class ReviewViewSet(ActorViewSet[Review]):
