@@ -60,7 +60,7 @@ def add_shared_parts(hook_url):
     }
 
 
-def add_tenant(tenant, scale=1):
+def add_tenant(tenant, scale=1, shared_leak="shared"):
     """Each text of the tenant's holds its name. Returns the values that name its things."""
     person = create_user(SYSTEM, f"{tenant}-lead", ["responder"], tenants=[tenant]).actor
     runner = create_token(SYSTEM, "runner", f"{tenant}-runner", tenants=[tenant])[0]
@@ -78,7 +78,7 @@ def add_tenant(tenant, scale=1):
         return set_toggle(person, kind=kind, tenant=tenant, reason=why, confirmed=True, **terms)[0]
 
     used, waiting = ask(emergency=True, session=session), ask(user=f"{tenant}-user")
-    _send_events(tenant, runner.actor, used.uid, scale)
+    _send_events(tenant, runner.actor, used.uid, scale, shared_leak)
     used = revoke_grant(person, used.pk, reason=why)
     lift_toggle(person, toggle("disable_tool", target=f"{tenant}-old").pk)
     in_force = toggle("disable_tool", target=f"{tenant}-tool")
@@ -122,7 +122,7 @@ def add_tenant(tenant, scale=1):
     }
 
 
-def _send_events(tenant, sender, grant, scale):
+def _send_events(tenant, sender, grant, scale, shared_leak):
     """Half of them share their role, endpoint, tool and host with every other tenant's."""
     fields = ("project", "user", "role", "endpoint", "tool", "session", "sandbox", "resource")
     own = {name: f"{tenant}-{name}" for name in fields}
@@ -138,7 +138,7 @@ def _send_events(tenant, sender, grant, scale):
         {"type": "resource_limit", "reason": "memory"},
         {"type": "probe", "attributes": {"name": f"{tenant}_probe", "result": "fail"}},
         {"type": "tool_result", "excerpt": f"{tenant}_TOKEN={leaks.token(tenant)}"},
-        {"type": "tool_result", "excerpt": f"{tenant}_SHARED={leaks.token('shared')}"},
+        {"type": "tool_result", "excerpt": f"{tenant}_SHARED={leaks.token(shared_leak)}"},
         {"type": "other", "time": "never"},
     ]
     time = (timezone.now() - timedelta(seconds=90)).isoformat()
