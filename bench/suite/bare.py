@@ -57,7 +57,7 @@ def inserting(url: str, plan: Plan) -> Iterator[Callable[[], Sent]]:
     path = url.removeprefix("sqlite:///")
     # SQLite takes one writer at a time. PostgreSQL gets as many as the server gives it.
     writers = 2 if path == url else 1
-    engine: Engine = PostgresEngine(url) if path == url else SqliteEngine(Path(path))
+    engine: Engine = PostgresEngine(url, writers) if path == url else SqliteEngine(Path(path))
     traffic, redactor = Traffic(plan.seed, "live"), Redactor(bytes(32))
 
     def write(commit: _Commit) -> int:
