@@ -15,6 +15,7 @@ import django
 from django.conf import settings
 
 from console.server.metric_files import allocate_metric_files
+from trust.garbage import collect_less_often
 
 LISTENER_FD = "SANDWATCH_LISTENER_FD"
 OPEN_FILES = 16_384
@@ -51,6 +52,7 @@ def serve_web(listener: socket.socket) -> None:
     importlib.import_module(settings.ROOT_URLCONF)
     server_redactor()
     _use_pool(request_started)
+    collect_less_often()
     uvicorn.Server(config).run([listener])
 
 
@@ -64,6 +66,8 @@ def run_worker() -> None:
     from console.server.celery import app
 
     _use_pool(task_prerun)
+    app.loader.import_default_modules()
+    collect_less_often()
     # Its warning about root names an option that `sandwatch up` does not have.
     warnings.filterwarnings("ignore", module="celery.platforms")
     # Threads, so that a slow webhook holds up no detector.

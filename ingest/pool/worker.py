@@ -1,6 +1,5 @@
 """What an ingest process does: read a group of uploads, commit them together, answer."""
 
-import gc
 import logging
 import logging.config
 import os
@@ -18,11 +17,11 @@ from ingest.pipeline import Upload
 from ingest.pool import frames
 from ingest.receipts import Report
 from trust.errors import Refused, Unavailable
+from trust.garbage import collect_less_often
 from trust.redaction import server_redactor
 
 # A process that takes longer over one group has hung.
 GROUP_SECONDS = 120
-_ALLOCATIONS_PER_COLLECTION = 50_000
 
 logger = logging.getLogger(__name__)
 
@@ -39,9 +38,7 @@ def serve() -> None:
         settings.configure(**frames.read(sys.stdin.buffer))
         logging.config.dictConfig(settings.LOGGING)
         server_redactor()
-        # A group is thousands of small objects, which the collector would walk again and again.
-        gc.freeze()
-        gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+        collect_less_often()
         results: Sequence[Report | Refused] = []
         while True:
             answers.write(frames.pack(results))

@@ -15,6 +15,12 @@ from ingest.store.room import require_room
 from ingest.store.rows import ROW_COLUMNS, Row, quoted
 
 _BUSY_SECONDS = 20
+# Commits share many pages, of rollups and indexes. These let a commit write each once, and several
+# commits share a checkpoint.
+_SETTINGS = """
+    PRAGMA synchronous=FULL; PRAGMA journal_size_limit=67108864;
+    PRAGMA cache_spill=8000; PRAGMA wal_autocheckpoint=8000
+"""
 
 
 def wipe_deleted(run: Callable[[str], Sequence[Row]]) -> None:
@@ -110,5 +116,5 @@ class SqliteEngine:
             connection = sqlite3.connect(
                 self._path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
-            connection.executescript("PRAGMA synchronous=FULL; PRAGMA journal_size_limit=67108864")
+            connection.executescript(_SETTINGS)
             return connection

@@ -1,11 +1,14 @@
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import pytest
 import requests
+from django.utils import timezone
 from prometheus_client import REGISTRY
 
 from fleet.runners.models import Lease
 from fleet.states import issuing
+from fleet.states.queries import is_spreading
 from fleet.toggles.actions import lift_toggle
 from fleet.toggles.queries import rollout
 from tests.support.control import HandRunner, disable, runner_token, states
@@ -129,3 +132,17 @@ def test_bad_messages_and_other_tokens_are_refused_with_the_cause(console):
     assert "http://" in runner.send("enrol", enforces=[], control=control).json()["error"]
     runner.token = create_token(SYSTEM, "shipper", "collector")[1]
     assert runner.send("enrol", enforces=[]).status_code == 403
+
+
+def test_a_state_is_spreading_until_it_is_confirmed_or_a_second_old(console, time_machine):
+    runner = HandRunner(console)
+    runner.confirm()
+    time_machine.move_to(timezone.now() + timedelta(seconds=2), tick=False)
+    disable()
+    assert is_spreading()
+    time_machine.shift(2)
+    assert not is_spreading()
+    time_machine.shift(-2)
+    runner.fetch()
+    runner.confirm()
+    assert not is_spreading()
