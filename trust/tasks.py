@@ -2,6 +2,7 @@ from celery import shared_task
 from django.contrib.sessions.backends.db import SessionStore
 
 from trust.audit.log import sign_checkpoint
+from trust.people.sign_in import forget_expired_links
 from trust.people.throttle import forget_old_tries
 
 
@@ -14,4 +15,5 @@ def checkpoint() -> None:
 def tidy() -> None:
     """Anyone who tries to sign in leaves rows that nothing else removes."""
     SessionStore.clear_expired()
+    forget_expired_links()
     forget_old_tries()

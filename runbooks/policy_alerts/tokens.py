@@ -14,20 +14,20 @@ _NAMED = 3
 
 
 def warn_of_expiring_tokens() -> None:
-    """One ticket for each day's tokens, as a fleet's are often minted together."""
+    """One ticket for the tokens that were minted on one day and end on one, as a fleet's are."""
     by_day, now = defaultdict(list), timezone.now()
     for token in expiring_tokens():
-        by_day[f"{token.expires_at:%Y-%m-%d}"].append(token)
+        by_day[token.created_at.date(), f"{token.expires_at:%Y-%m-%d}"].append(token)
     report_once(
         Finding(
             signal=SIGNAL,
-            key=f"{SIGNAL}:{day}",
+            key=f"{SIGNAL}:{minted}:{day}",
             severity="ticket",
             title=f"Tokens in use expire on {day}: {_named(tokens)}",
             span=Span(now, now),
             count=len(tokens),
         )
-        for day, tokens in by_day.items()
+        for (minted, day), tokens in by_day.items()
     )
 
 

@@ -1,3 +1,4 @@
+import base64
 import secrets
 from urllib.parse import urlsplit
 
@@ -8,6 +9,8 @@ from tests.support import leaks
 from tests.support.receiver import receiving
 from tests.support.tenants import add_shared_parts, add_tenant
 from trust.actors import SYSTEM
+from trust.people.actions import create_user
+from trust.people.invitations import invite
 from trust.people.models import User
 from trust.people.sign_in import create_link
 
@@ -21,7 +24,12 @@ def values(transactional_db, store, time_machine):
         lead, password = User.objects.get(name=values["person"]), secrets.token_hex()
         lead.set_password(password)
         lead.save()
+        inviter = create_user(SYSTEM, "inviter", ["admin"]).actor
+        invited = {name: invite(inviter, name, ["viewer"])[0].pk for name in ("invited", "joined")}
+        User.objects.filter(name="joined").update(last_login=timezone.now())
         yield values | {
+            "invited": invited["invited"],
+            "runner_key": base64.b64encode(secrets.token_bytes(32)).decode(),
             "shared_fingerprint": leaks.fingerprint("shared"),
             "password": password,
             "sign_in_link": urlsplit(create_link(SYSTEM, lead.name)).path,

@@ -13,16 +13,17 @@ from tests.support.waiting import wait_for
 from trust.actors import SYSTEM, Role
 from trust.people.actions import create_user
 from trust.tokens.actions import create_token
-from trust.tokens.models import Token
+from trust.tokens.models import Token, hash_secret
 
 METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "TRACE"}
 ROLES = {"viewer", "auditor", "responder", "approver", "admin"}
-MACHINES = {"runner", "shipper"}
+MACHINES = {"runner", "shipper", "enrolment"}
 # Written out, so that a change to what the product's roles allow does not go unseen.
 WHO = {
     "anyone": {*ROLES, *MACHINES, "nobody"},
     "senders": {"runner", "shipper"},
     "runners": {"runner"},
+    "enrolment": {"enrolment"},
     "everyone signed in": ROLES,
     "viewers": ROLES,
     "auditors": ROLES - {"viewer"},
@@ -42,6 +43,9 @@ class Walker:
     def __init__(self, caller, role, *, limited=False, **values):
         self.caller, self.role, self.limited = caller, role, limited
         self.values = {"me": "nobody", "my_token": 1, **values}
+        # A person's token may rotate only itself.
+        held = Token.objects.filter(secret_hash=hash_secret(caller.token)).first()
+        self.values["held_token"] = held.pk if held else self.values["my_token"]
 
     def adds_something(self, rule):
         """Each role walks the pages signed in and the API by token, and one does the reverse."""
@@ -102,8 +106,9 @@ def walk_django(walker, rule, values, method=None):
     faults = fault(walker, rule, status, refusals)
     if refusals and answer.wrote:
         faults.append(f"{rule}: refused for {walker.caller.name}, but done")
-    # The look-up warns of a value that was seen.
-    must_work = walker.role == "admin" and rule.who != "anyone" and "look-up" not in address
+    # The look-up warns of a value that was seen, and no rule can state an authenticator's code.
+    may_fail = address in ("/secrets/look-up", "/account/authenticator")
+    must_work = walker.role == "admin" and rule.who != "anyone" and not may_fail
     if must_work and answer.failed and not refusals:
         cause = answer.flashed or answer.content[:200]
         faults.append(f"{rule}: the request does not work: {answer.status} {cause}")

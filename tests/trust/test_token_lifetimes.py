@@ -61,6 +61,9 @@ def test_rotating_yields_nobody_elses_token_and_revives_none(person, time_machin
     theirs, _ = create_token(SYSTEM, "user", person("approver").name, days=1)
     with pytest.raises(Forbidden):
         rotate_token(admin, theirs.pk)
+    runner, _ = create_token(SYSTEM, "runner", "r-1")
+    with pytest.raises(Forbidden):
+        rotate_token(runner.actor, runner.pk)
     successor, _ = rotate_token(theirs.actor, theirs.pk)
     with pytest.raises(Forbidden, match="only itself"):
         rotate_token(theirs.actor, successor.pk)

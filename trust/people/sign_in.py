@@ -38,11 +38,14 @@ def new_link(user: User, lifetime: timedelta) -> str:
     if not user.roles:
         raise Invalid(f"{user} has lost their roles at the provider.")
     secret = new_secret("link")
-    SignInLink.objects.filter(expires_at__lte=timezone.now()).delete()
     SignInLink.objects.create(
         user=user, secret_hash=hash_secret(secret), expires_at=timezone.now() + lifetime
     )
     return f"{settings.PUBLIC_URL}/sign-in/{secret}"
+
+
+def forget_expired_links() -> None:
+    SignInLink.objects.filter(expires_at__lte=timezone.now()).delete()
 
 
 @transaction.atomic

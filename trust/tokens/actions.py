@@ -113,6 +113,8 @@ def revoke_token(actor: Actor, token_id: int) -> Token:
 
 
 def _locked(actor: Actor, token_id: int, verb: str) -> Token:
+    # No machine may: a stolen token would renew itself for ever, and cut its real holder off.
+    actor.require(Right.VIEW)
     token = visible_tokens(actor).select_for_update().filter(pk=token_id).first()
     if token is None:
         raise NotFound(f"There is no token {token_id} that you may {verb}.")
