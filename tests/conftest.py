@@ -18,6 +18,9 @@ def pytest_collection_modifyitems(items):
         uses_fixture = {"db", "transactional_db", "store", "install"} & set(item.fixturenames)
         if uses_fixture or item.get_closest_marker("django_db"):
             item.add_marker("database")
+        if item.path.parent.name == "opensearch":
+            item.add_marker("opensearch")
+            item.add_marker("slow")
         if "browser" in item.fixturenames:
             item.add_marker("browser")
         if {"browser", "install"} & set(item.fixturenames) or item.get_closest_marker("packaging"):

@@ -1,0 +1,146 @@
+"""A real install whose events are on the cluster, with a replica of each."""
+
+import json
+import subprocess
+import sys
+from datetime import UTC, datetime
+from pathlib import Path
+from random import Random
+
+import pytest
+import requests
+
+from tests.support.accounting import check_audit, check_counted_once
+from tests.support.install import Install, bearer, sign_in_link
+from tests.support.opensearch import empty_opensearch_store, wait_until_formed
+from tests.support.routes import stated_rules
+from tests.support.traffic import Traffic
+from tests.support.waiting import wait_for
+
+BADGE = f"badge-{Random(1).getrandbits(96):024x}"
+PLUGIN = """
+import re
+from detect_secrets.plugins.base import RegexBasedDetector
+
+class Badge(RegexBasedDetector):
+    secret_type = "Badge"
+    denylist = [re.compile(r"badge-[0-9a-f]{24}")]
+"""
+# Through the product's own actions: alerts, toggles, grants, a review, a pack and so on.
+ONE_OF_EVERYTHING = """
+import json, os, django
+os.environ["DJANGO_SETTINGS_MODULE"] = "console.settings"
+django.setup()
+from tests.support import leaks, receiver, tenants
+with receiver.receiving() as hook:
+    values = tenants.add_shared_parts(hook.url) | tenants.add_tenant("acme")
+print(json.dumps(values | {"shared_fingerprint": leaks.fingerprint("shared")}, default=str))
+"""
+EXPIRE_IN_100_DAYS = """
+import sys, time, time_machine
+from sandwatch.cli import main
+time_machine.travel(time.time() + 100 * 86_400).start()
+sys.argv[1:] = ["retention", "expire"]
+main()
+"""
+
+
+@pytest.fixture
+def install(tmp_path, nodes):
+    with empty_opensearch_store(nodes[0].url) as url:
+        install = Install(tmp_path)
+        both = ",".join(node.address for node in nodes)
+        url = url.replace(nodes[0].address, both).replace("replicas=0", "replicas=1")
+        install.env["SANDWATCH_EVENT_STORE_URL"] = url
+        yield install
+        install.stop()
+        if install.log.exists():
+            print(install.log.read_text())
+
+
+def run_python(install, code):
+    root = Path(__file__).parents[2]
+    command = [sys.executable, "-c", code]
+    done = subprocess.run(command, env=install.env, cwd=root, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_every_page_detection_evidence_rescan_and_expiry_work(install):
+    link = install.run("user", "create", install.admin, "--role", "admin")
+    values = json.loads(run_python(install, ONE_OF_EVERYTHING))
+    install.up()
+
+    now = datetime.now(UTC).isoformat()
+    denial = {"time": now, "type": "tool_call", "decision": "deny", "tenant": "globex"}
+    denials = [denial | {"id": f"d-{n}", "tool": "shell", "excerpt": BADGE} for n in range(200)]
+    sender = bearer(install.token("runner", "r-1"))
+    reply = requests.post(f"{install.url}/api/v1/events", json=denials, headers=sender)
+    assert reply.json()["accepted"] == 200
+
+    def alerts(signal):
+        return [a for a in install.all("alerts", tenant="globex") if a["signal"] == signal]
+
+    wait_for(lambda: alerts("deny_rate"), 90)
+    check_counted_once(install, "globex", [event["id"] for event in denials])
+
+    browser = requests.Session()
+    path = sign_in_link(link).partition("/sign-in/")[2]
+    browser.get(f"{install.url}/sign-in/{path}", headers={"Sec-Fetch-Site": "none"})
+    readers = ("viewers", "auditors", "responders", "admins")
+    pages = [r.filled(values)[0] for r in stated_rules() if r.method == "GET" and r.who in readers]
+    answers = {page: browser.get(install.url + page, allow_redirects=False) for page in pages}
+    assert {page: a.status_code for page, a in answers.items() if a.status_code != 200} == {}
+    assert "acme-tool" in answers["/tools"].text
+    assert "acme.example" in answers["/egress"].text
+    assert "acme_reason" in answers[f"/reviews/{values['review']}"].text
+    (install.folder / "pack.zip").write_bytes(answers[f"/packs/{values['pack']}/download"].content)
+    assert "match their seals" in install.run("verify", "pack.zip")
+    install.stop()
+    assert "Traceback" not in install.log.read_text()
+
+    (install.folder / "badge.py").write_text(PLUGIN)
+    install.env["SANDWATCH_REDACTION_PLUGINS"] = str(install.folder / "badge.py")
+    assert "200 changed, 200 new findings" in install.run("rescan")
+    before = install.run("audit", "verify")
+    assert "260 events match their seals; 0 await" in before
+    # A legal hold keeps acme's.
+    assert "events 200" in " ".join(run_python(install, EXPIRE_IN_100_DAYS).split())
+    assert "60 events match their seals; 0 await" in install.run("audit", "verify")
+    assert not (install.data / "events.sqlite3").exists()
+
+
+def test_killing_a_data_node_during_ingest_loses_nothing_and_counts_nothing_twice(install, nodes):
+    survivor, victim = nodes
+    prefix = install.env["SANDWATCH_EVENT_STORE_URL"].partition("?")[0].rpartition("/")[2]
+
+    def primaries():
+        shards = survivor.call("GET", f"/_cat/shards/{prefix}-*?format=json")
+        started = all(shard["state"] == "STARTED" for shard in shards)
+        return started and {
+            (s["index"].split("-")[1], s["node"]) for s in shards if s["prirep"] == "p"
+        }
+
+    # With two shards, each node has the primary of half of the events.
+    install.env["SANDWATCH_EVENT_STORE_URL"] += "&shards=2"
+    install.up()
+    try:
+        with Traffic(install, "killed") as traffic:
+            traffic.wait_for_acknowledgements()
+            assert ("events", victim.name) in wait_for(primaries, 60)
+            traffic.strike(victim.kill)
+            traffic.wait_for_acknowledgements(12)
+        assert survivor.sees(1)
+        traffic.check()
+        # Until the journal is empty, the totals that were checked may have come from events.
+        wait_for(
+            lambda: survivor.call("GET", f"/{prefix}-journal/_count?q=-state:void")["count"] == 0,
+            90,
+        )
+        traffic.check()
+        check_audit(install)
+    finally:
+        install.stop()
+        if victim.process.poll() is not None:
+            victim.start()
+            wait_until_formed(nodes)
