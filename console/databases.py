@@ -5,15 +5,9 @@ from typing import Any
 
 import environ
 
+from ingest.store.libpq import LIBPQ_DEFAULTS
+
 _WAIT_SECONDS = 5
-# So that a server which has gone silent is given up within half a minute. The URL overrides them.
-_LIBPQ_DEFAULTS = {
-    "connect_timeout": _WAIT_SECONDS,
-    "keepalives_idle": 10,
-    "keepalives_interval": 5,
-    "keepalives_count": 3,
-    "tcp_user_timeout": 25_000,
-}
 
 
 def postgres(url: str, pool_size: int) -> dict[str, Any]:
@@ -25,7 +19,7 @@ def postgres(url: str, pool_size: int) -> dict[str, Any]:
         # The pool backs off for as long as it tries, and would be slow to see a recovery.
         "reconnect_timeout": _WAIT_SECONDS,
     }
-    options = _LIBPQ_DEFAULTS | given.get("OPTIONS", {}) | {"pool": pool}
+    options = LIBPQ_DEFAULTS | given.get("OPTIONS", {}) | {"pool": pool}
     return given | {"ENGINE": "console.server.postgres", "OPTIONS": options}
 
 

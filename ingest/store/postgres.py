@@ -7,10 +7,12 @@ from datetime import datetime
 from typing import Any
 
 import psycopg
+from psycopg.conninfo import conninfo_to_dict
 from psycopg_pool import ConnectionPool
 
 from ingest.store.engine import Transaction
 from ingest.store.interface import StoreUnavailable
+from ingest.store.libpq import LIBPQ_DEFAULTS
 from ingest.store.partitions import Partitions, drop_empty
 from ingest.store.rows import ROW_COLUMNS, Row, quoted
 
@@ -62,17 +64,17 @@ class PostgresEngine:
         "clustered": "",
     }
 
-    def __init__(self, url: str, connections: int) -> None:
+    def __init__(self, url: str, connections: int = 2) -> None:
         self._partitions = Partitions()
-        self._pool = ConnectionPool(
+        self._pool: ConnectionPool = ConnectionPool(
             url,
             min_size=1,
             max_size=connections,
             timeout=_WAIT_SECONDS,
             # The pool backs off for as long as it tries, and would be slow to see a recovery.
             reconnect_timeout=_WAIT_SECONDS,
-            check=ConnectionPool.check_connection,
-            kwargs={"connect_timeout": _WAIT_SECONDS, "client_encoding": "utf8"},
+            check=self._check,
+            kwargs=LIBPQ_DEFAULTS | conninfo_to_dict(url) | {"client_encoding": "utf8"},
             open=True,
         )
 
@@ -103,6 +105,14 @@ class PostgresEngine:
 
     def close(self) -> None:
         self._pool.close()
+
+    def _check(self, connection: psycopg.Connection[Any]) -> None:
+        try:
+            ConnectionPool.check_connection(connection)
+        except psycopg.OperationalError:
+            # After a restart all are dead, and the pool would pause longer after finding each.
+            self._pool.check()
+            raise
 
     @contextmanager
     def _transaction(self, opening: str) -> Iterator[Transaction]:

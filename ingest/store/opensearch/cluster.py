@@ -39,7 +39,7 @@ class Change(NamedTuple):
 
 
 class Cluster:
-    def __init__(self, address: Address, connections: int) -> None:
+    def __init__(self, address: Address, connections: int = 2) -> None:
         self.address = address
         self.rollups, self.journal, self.tallies = (
             f"{address.prefix}-{name}" for name in ("rollups", "journal", "tallies")
