@@ -7,6 +7,7 @@ from tests.support.opensearch import OPENSEARCH_URL, empty_opensearch_store, ope
 
 @pytest.fixture(scope="session")
 def nodes():
+    """A test may kill the second. The first is enough for the others."""
     with opensearch_cluster(2) as nodes:
         yield nodes
 

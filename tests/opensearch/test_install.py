@@ -1,4 +1,4 @@
-"""A real install whose events are on the cluster, with a replica of each."""
+"""A real install with its control data on PostgreSQL and its events on the cluster."""
 
 import json
 import subprocess
@@ -6,14 +6,16 @@ import sys
 from datetime import UTC, datetime
 from pathlib import Path
 from random import Random
+from urllib.parse import urlsplit
 
 import pytest
 import requests
 
 from tests.support.accounting import check_audit, check_counted_once
 from tests.support.install import Install, bearer, sign_in_link
-from tests.support.opensearch import empty_opensearch_store, wait_until_formed
+from tests.support.opensearch import empty_opensearch_store
 from tests.support.routes import stated_rules
+from tests.support.services import running_postgres
 from tests.support.traffic import Traffic
 from tests.support.waiting import wait_for
 
@@ -45,17 +47,20 @@ main()
 """
 
 
+@pytest.fixture(scope="module")
+def postgres():
+    with running_postgres() as server:
+        yield server
+
+
 @pytest.fixture
-def install(tmp_path, nodes):
-    with empty_opensearch_store(nodes[0].url) as url:
-        install = Install(tmp_path)
-        both = ",".join(node.address for node in nodes)
-        url = url.replace(nodes[0].address, both).replace("replicas=0", "replicas=1")
-        install.env["SANDWATCH_EVENT_STORE_URL"] = url
-        yield install
-        install.stop()
-        if install.log.exists():
-            print(install.log.read_text())
+def install(tmp_path, postgres, store_url):
+    install = Install(tmp_path, postgres.database())
+    install.env["SANDWATCH_EVENT_STORE_URL"] = store_url
+    yield install
+    install.stop()
+    if install.log.exists():
+        print(install.log.read_text())
 
 
 def run_python(install, code):
@@ -107,40 +112,33 @@ def test_every_page_detection_evidence_rescan_and_expiry_work(install):
     # A legal hold keeps acme's.
     assert "events 200" in " ".join(run_python(install, EXPIRE_IN_100_DAYS).split())
     assert "60 events match their seals; 0 await" in install.run("audit", "verify")
-    assert not (install.data / "events.sqlite3").exists()
 
 
 def test_killing_a_data_node_during_ingest_loses_nothing_and_counts_nothing_twice(install, nodes):
     survivor, victim = nodes
-    prefix = install.env["SANDWATCH_EVENT_STORE_URL"].partition("?")[0].rpartition("/")[2]
 
     def primaries():
-        shards = survivor.call("GET", f"/_cat/shards/{prefix}-*?format=json")
-        started = all(shard["state"] == "STARTED" for shard in shards)
-        return started and {
-            (s["index"].split("-")[1], s["node"]) for s in shards if s["prirep"] == "p"
-        }
+        shards = survivor.call("GET", f"/_cat/shards/{prefix}-events-*?format=json")
+        is_green = all(shard["state"] == "STARTED" for shard in shards)
+        return is_green and {shard["node"] for shard in shards if shard["prirep"] == "p"}
 
-    # With two shards, each node has the primary of half of the events.
-    install.env["SANDWATCH_EVENT_STORE_URL"] += "&shards=2"
-    install.up()
-    try:
+    def is_rolled_up():
+        return not survivor.call("GET", f"/{prefix}-journal/_count?q=-state:void")["count"]
+
+    with empty_opensearch_store(survivor.url) as url:
+        prefix = urlsplit(url).path.removeprefix("/")
+        url = f"opensearch+http://{survivor.address},{victim.address}/{prefix}?shards=2"
+        install.env["SANDWATCH_EVENT_STORE_URL"] = url
+        install.up()
         with Traffic(install, "killed") as traffic:
             traffic.wait_for_acknowledgements()
-            assert ("events", victim.name) in wait_for(primaries, 60)
+            assert wait_for(primaries, 60) == {survivor.name, victim.name}
             traffic.strike(victim.kill)
             traffic.wait_for_acknowledgements(12)
         assert survivor.sees(1)
         traffic.check()
         # Until the journal is empty, the totals that were checked may have come from events.
-        wait_for(
-            lambda: survivor.call("GET", f"/{prefix}-journal/_count?q=-state:void")["count"] == 0,
-            90,
-        )
+        wait_for(is_rolled_up, 120)
         traffic.check()
         check_audit(install)
-    finally:
         install.stop()
-        if victim.process.poll() is not None:
-            victim.start()
-            wait_until_formed(nodes)

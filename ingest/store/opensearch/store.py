@@ -23,7 +23,7 @@ from sandwatch.evidence.seals import Record
 from trust.scope import Scope
 
 # Batches gather for this long, so that a busy minute is not recomputed after each of them.
-SETTLE_SECONDS = 30
+SETTLE_SECONDS = 15
 
 _ENTRIES_PER_TURN = 2000
 _CELLS_PER_TURN = 1000
