@@ -1,7 +1,7 @@
 """All that an install is, in a form that every database can give and take."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
@@ -50,9 +50,10 @@ class Sums(msgspec.Struct):
             events=(counted(table, self.events) for table in contents.events),
         )
 
-    def differences(self, other: "Sums") -> list[str]:
+    def differences(self, other: "Sums", but: Collection[str]) -> list[str]:
         ours, theirs = self.control | self.events, other.control | other.events
-        return sorted(name for name in {*ours, *theirs} if ours.get(name) != theirs.get(name))
+        names = {*ours, *theirs} - {*but}
+        return sorted(name for name in names if ours.get(name) != theirs.get(name))
 
     @property
     def summary(self) -> str:

@@ -25,8 +25,10 @@ _CLOSING_SECONDS = 15
 def keep_present_data(folder: Path, keys: Mapping[str, bytes]) -> Path | None:
     """Return where it is; None if there was none."""
     kept = folder / f"before-restore-{timezone.now():%Y%m%d-%H%M%S-%f}"
+    own_events = f"sqlite:///{settings.DATA_DIR / EVENTS_FILE}"
+    is_all_in_files = is_embedded() and own_events == settings.EVENT_STORE_URL
     try:
-        return _keep_files(kept, keys) if is_embedded() else _keep_backup(kept, keys)
+        return _keep_files(kept, keys) if is_all_in_files else _keep_backup(kept, keys)
     except OSError as error:
         raise Conflict(f"Cannot keep the present data in {folder}: {error.strerror}.") from None
 

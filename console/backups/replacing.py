@@ -12,6 +12,7 @@ from console.backups.connections import is_embedded
 from console.backups.contents import Contents, Sums, sum_up
 from console.backups.keeping import embedded_files
 from console.backups.snapshot import snapshot
+from console.backups.versions import refuse_newer
 from console.nodes.keys import digest_of
 from console.server.migrating import migrate
 from ingest.store.copying.opening import open_copier
@@ -26,14 +27,25 @@ def replace_data(contents: Contents) -> Sums:
     written, header = Sums(), contents.header
     reading = written.counting(contents)
     control.load_tables(header.migrations, reading.control)
-    if header.event_schema:
-        with closing(open_copier(settings.EVENT_STORE_URL)) as copier:
+    with closing(open_copier(settings.EVENT_STORE_URL)) as copier:
+        if header.event_schema:
             copier.load(header.event_schema, reading.events)
     with snapshot(contents.keys) as stored:
-        if differing := written.differences(sum_up(stored)):
+        if differing := written.differences(sum_up(stored), but=copier.reshaped):
             raise Conflict(f"What was read back is not what was written: {', '.join(differing)}.")
     migrate(guarded=False)
     return written
+
+
+def refuse_unfit(contents: Contents) -> None:
+    """Call it before anything is touched."""
+    refuse_newer("The backup", contents.header.migrations, contents.header.event_schema)
+    with closing(open_copier(settings.EVENT_STORE_URL)) as copier:
+        if not all(copier.takes(table.name) for table in contents.events):
+            raise Conflict(
+                "These events were in OpenSearch, and can only go back there. "
+                "Set SANDWATCH_EVENT_STORE_URL."
+            )
 
 
 def store_digest() -> str:

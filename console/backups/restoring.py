@@ -15,8 +15,7 @@ from console.backups.gate import sole_use
 from console.backups.keeping import keep_present_data
 from console.backups.keys import are_keys_of
 from console.backups.narrowings import Narrowings, narrow_again, read_narrowings
-from console.backups.replacing import replace_data, store_digest
-from console.backups.versions import refuse_newer
+from console.backups.replacing import refuse_unfit, replace_data, store_digest
 from console.nodes.keys import digest_of
 from console.nodes.models import Node
 from fleet.opa.actions import hold_opa
@@ -31,7 +30,7 @@ from trust.people.models import SignInLink
 
 def restore(contents: Contents, keep_in: Path, tell: Callable[[str], None]) -> list[str]:
     """The caller has checked the contents for damage. Return what the operator has to know."""
-    refuse_newer("The backup", contents.header.migrations, contents.header.event_schema)
+    refuse_unfit(contents)
     with sole_use():
         note = unfinished.read_note()
         if note is None:

@@ -15,6 +15,17 @@ from tests.support.waiting import wait_for
 pytestmark = pytest.mark.slow
 
 
+@pytest.fixture(params=["sqlite", "postgresql", "opensearch"])
+def install_on_each_engine(request, new_install):
+    install = new_install()
+    if request.param != "sqlite":
+        install.env["SANDWATCH_DATABASE_URL"] = request.getfixturevalue("postgres").database()
+    if request.param == "opensearch":
+        install.env["SANDWATCH_EVENT_STORE_URL"] = request.getfixturevalue("opensearch_store")
+    yield install
+    install.stop()
+
+
 def disable(install, tool):
     terms = {"kind": "disable_tool", "target": tool, "reason": "Abuse"}
     return install.api("POST", "toggles", json=terms)["id"]
@@ -28,11 +39,8 @@ def status_with(install, token):
     return requests.post(f"{install.url}/api/v1/events", "[]", headers=bearer(token)).status_code
 
 
-@pytest.mark.parametrize("engine", ["sqlite", "postgresql"])
-def test_a_running_install_is_backed_up_and_restored(engine, new_install, request, tmp_path):
-    install = new_install(
-        request.getfixturevalue("postgres").database() if engine != "sqlite" else ""
-    )
+def test_a_running_install_is_backed_up_and_restored(install_on_each_engine, tmp_path):
+    install = install_on_each_engine
     install.up()
     leaked = install.api("POST", "tokens", json={"kind": "shipper", "name": "leaked"})
     opa = bearer(install.token("runner", "opa-1"))

@@ -1,7 +1,9 @@
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Protocol
+
+EXPIRED_ROLLUPS = "expired_rollups"
 
 
 @dataclass(frozen=True)
@@ -17,8 +19,14 @@ class Copier(Protocol):
     """On every engine the tables are those of `ingest.store.schema`, with columns by alphabet.
 
     They differ from it in one way: a batch has no number, and an event's `batch` is the id of the
-    batch that it waits in, or empty once it is folded.
+    batch that it waits in, or empty once it is folded. OpenSearch counts rollups from its events,
+    so in place of `event_rollups` it gives EXPIRED_ROLLUPS, which no other engine takes.
     """
+
+    # Tables that it keeps in another shape, and checks by itself as it loads them.
+    reshaped: Collection[str]
+
+    def takes(self, table: str) -> bool: ...
 
     def version(self) -> int:
         """Of the schema; 0 if the store has not been set up."""

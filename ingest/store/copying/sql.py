@@ -1,6 +1,6 @@
 """Copies a store out of, and into, a SQL engine. It asks for columns, so any version will do."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
@@ -39,9 +39,14 @@ POSTGRES = Catalogue(
 
 
 class SqlCopier:
+    reshaped: Collection[str] = ()
+
     def __init__(self, engine: Engine, catalogue: Catalogue) -> None:
         self._engine = engine
         self._catalogue = catalogue
+
+    def takes(self, table: str) -> bool:
+        return table in TABLES
 
     def version(self) -> int:
         with self._engine.writing() as db:

@@ -30,12 +30,14 @@ class Journal:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
 
-    def open(self, cells: Sequence[Collection[str]], state: State = State.OPEN) -> list[Json]:
+    def open(
+        self, cells: Sequence[Collection[str]], state: State = State.OPEN, ids: Sequence[str] = ()
+    ) -> list[Json]:
         """An entry for each set of cells, whose rollups are not used until it is gone."""
         changes = [
             Change(
                 "create",
-                self._place(uuid.uuid4().hex),
+                self._place(batch),
                 {
                     "state": state,
                     "opened": _now(),
@@ -43,7 +45,7 @@ class Journal:
                     "minutes": sorted(set(map(start_of, some))),
                 },
             )
-            for some in cells
+            for some, batch in zip(cells, ids or [uuid.uuid4().hex for _ in cells], strict=True)
         ]
         made = zip(changes, self._cluster.bulk(changes), strict=True)
         return [result | {"_source": change.body} for change, result in made]

@@ -50,6 +50,15 @@ class Rollups:
             {hit["_source"]["cell"] for hit in going}, partial(self._minutes, going=going)
         )
 
+    def count(self, cells: Collection[str]) -> dict[str, list[Json]]:
+        """The rows that the stored events of these minutes make, with none gathered."""
+        return self._count(self._indices.at(set(map(start_of, cells))), among("cell", cells))
+
+    def start(self, expired: dict[str, Json]) -> None:
+        """For a copied store. Each minute comes with its `carried` and `leaving`, if it has any."""
+        self._replace(expired, lambda old: self._minutes({c: expired[c] for c in old}, going=[]))
+        self._replace(set(map(hour_of, expired)), self._hours)
+
     def _replace(self, cells: Collection[str], recount: Recount) -> None:
         ordered = sorted(cells)
         for start in range(0, len(ordered), _CELLS_PER_STEP):
