@@ -31,7 +31,7 @@ def test_a_click_cuts_a_download_and_a_broken_sandbox_pages(page, install, tmp_p
     page.goto(install.run("user", "create", "on-call", "--role", "responder", "--role", "approver"))
     install.env["SANDWATCH_URL"] = install.url
     deploy(install, egress=["127.0.0.1:*"], resources={"wall_seconds": 120})
-    install.env["SANDWATCH_TOKEN"] = install.token("runner", "r-1")
+    install.env["SANDWATCH_TOKEN"] = install.token("enrolment", "host")
     (settings := tmp_path / "runner.toml").write_text('allowed_networks = ["127.0.0.1/32"]')
 
     with (
@@ -76,4 +76,4 @@ def test_a_click_cuts_a_download_and_a_broken_sandbox_pages(page, install, tmp_p
     assert "failed on runner r-2: metadata" in alert["title"]
     assert not any(each["not_enforcing"] for each in install.all("runners"))
     page.goto(f"{install.url}/fleet")
-    expect(page.locator("#probes tbody tr")).to_contain_text(["Fail", "r-1"])
+    expect(page.locator("#probes tbody tr")).to_contain_text(["Fail", "host-"])

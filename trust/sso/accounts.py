@@ -65,8 +65,15 @@ def _follow(
     before, user.roles, user.vouched_at = user.roles, roles, timezone.now()
     user.save(update_fields=["issuer", "subject", "roles", "vouched_at"])
     if before != roles:
-        ended = {} if roles else {"tokens_revoked": end_access(user)}
-        record(PROVIDER, "user.roles_changed", user.name, before=before, after=roles, **ended)
+        revoked = None if roles else end_access(user)
+        record(
+            PROVIDER,
+            "user.roles_changed",
+            user.name,
+            before=before,
+            after=roles,
+            tokens_revoked=revoked,
+        )
     if roles:
         change_tenants(PROVIDER, user, tenants)
     return user

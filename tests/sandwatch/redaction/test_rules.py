@@ -227,6 +227,7 @@ def test_look_alikes_are_left_alone(redactor, text):
     [
         ("sandwatch_token", "swu_", 40),
         ("sandwatch_token", "sws_", 40),
+        ("sandwatch_token", "swe_", 40),
         ("sandwatch_token", "swl_", 40),
         ("webhook_secret", "whsec_", 32),
         ("github_token", "gho_", 36),
