@@ -82,6 +82,8 @@ def opened_backup(path: Path) -> Iterator[Contents]:
             manifest.keys,
             tables("control", manifest.tables.control),
             tables("events", manifest.tables.events),
+            # As much again for indexes.
+            2 * sum(member.file_size for member in archive.infolist()),
         )
 
 

@@ -28,6 +28,8 @@ class Contents:
     keys: Mapping[str, bytes]
     control: Iterable[Table]
     events: Iterable[Table]
+    # Roughly what it takes in SQLite; 0 if that is not known.
+    disk_bytes: int = 0
 
 
 class Sum(msgspec.Struct):

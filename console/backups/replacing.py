@@ -1,6 +1,7 @@
 """Puts other contents in the place of this install's. Restores and moves both come through it."""
 
 import hashlib
+import shutil
 from collections.abc import Mapping
 from contextlib import closing
 
@@ -18,6 +19,7 @@ from console.server.migrating import migrate
 from ingest.store.copying.opening import open_copier
 from trust import keys
 from trust.errors import Conflict
+from trust.formats import size
 
 
 def replace_data(contents: Contents) -> Sums:
@@ -40,6 +42,12 @@ def replace_data(contents: Contents) -> Sums:
 def refuse_unfit(contents: Contents) -> None:
     """Call it before anything is touched."""
     refuse_newer("The backup", contents.header.migrations, contents.header.event_schema)
+    free = shutil.disk_usage(settings.DATA_DIR).free
+    if is_embedded() and free < contents.disk_bytes:
+        raise Conflict(
+            f"The restore needs about {size(contents.disk_bytes)} in {settings.DATA_DIR}, beside "
+            f"the data that it keeps, and {size(free)} is free. Nothing was changed."
+        )
     with closing(open_copier(settings.EVENT_STORE_URL)) as copier:
         if not all(copier.takes(table.name) for table in contents.events):
             raise Conflict(

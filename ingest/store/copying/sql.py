@@ -63,7 +63,7 @@ class SqlCopier:
     def snapshot(self) -> Iterator[Iterable[Table]]:
         with self._engine.reading() as db:
             # Both engines take the snapshot at the first read.
-            pending = dict(db.run("SELECT number, id FROM event_batches"))
+            pending: dict[int, str] = dict(db.run("SELECT number, id FROM event_batches"))
             found = {name: self._columns(db, name) for name in TABLES}
             yield [_table(db, name, columns, pending) for name, columns in found.items() if columns]
 
@@ -95,7 +95,7 @@ class SqlCopier:
 
     def _numbered(self, events: Table) -> Iterator[Sequence[Any]]:
         with self._engine.reading() as db:
-            numbers = dict(db.run("SELECT id, number FROM event_batches"))
+            numbers: dict[str, int] = dict(db.run("SELECT id, number FROM event_batches"))
         at = events.columns.index("batch")
         # No batch is ever given the number 0.
         return ((*row[:at], numbers.get(row[at], 0), *row[at + 1 :]) for row in events.rows)
