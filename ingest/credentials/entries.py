@@ -14,11 +14,15 @@ class Entry:
     credential: Credential
     # Of the reader's tenants only, earliest first.
     sightings: Sequence[Sighting]
+    # It was also seen in a tenant that is not the reader's.
+    is_partial: bool = False
 
     @classmethod
     def of(cls, credential: Credential) -> "Entry":
         """From a row that `list_credentials` gave, whose sightings are scoped."""
-        return cls(credential, list(credential.sightings.all()))
+        return cls(
+            credential, list(credential.sightings.all()), getattr(credential, "is_partial", False)
+        )
 
     @property
     def label(self) -> str:
@@ -77,7 +81,10 @@ class Entry:
     @property
     def _knows_who_set_state(self) -> bool:
         """One tenant's people and their notes are not for another's to read."""
-        return any(map(Scope.of(self.credential.state_tenants).covers, self.tenants))
+        author = Scope.of(self.credential.state_tenants)
+        if self.is_partial:
+            return Scope.of(self.tenants).includes(author)
+        return any(map(author.covers, self.tenants))
 
     def _gathered(self, name: str) -> list[str]:
         values = (value for sighting in self.sightings for value in getattr(sighting, name))

@@ -22,7 +22,8 @@ def list_credentials(
     own = sightings.filter(credential=OuterRef("pk"))
     rows = Credential.objects.prefetch_related(Prefetch("sightings", sightings)).order_by("-id")
     if actor.scope.tenants is not None:
-        rows = rows.filter(Exists(own))
+        others = Sighting.objects.filter(credential=OuterRef("pk")).exclude(**actor.scope.lookup())
+        rows = rows.filter(Exists(own)).annotate(is_partial=Exists(others))
     if left is not None:
         has_left = Exists(own.filter(left=True))
         rows = rows.filter(has_left if left else ~has_left)

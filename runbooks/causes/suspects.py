@@ -117,9 +117,9 @@ def _new_version(finding: Finding, version: str) -> Cause | None:
 
 def _toggle(finding: Finding, traits: Mapping[str, str]) -> Cause | None:
     """A toggle that ended lets trouble back in."""
-    start = finding.span.start
+    start, tenant = finding.span.start, finding.tenant or traits.get("tenant")
     ended = Toggle.objects.filter(
-        Q(tenant="") | Q(tenant=traits.get("tenant", "")) if "tenant" in traits else Q(),
+        Q(tenant__in=("", tenant)) if tenant else Q(),
         fleet__in=("", finding.fleet),
         lifted_at__range=(start - RECENT, min(start + MINUTE, finding.span.end)),
     )

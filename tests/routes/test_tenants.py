@@ -1,21 +1,34 @@
 """Someone who is limited to acme, in an install where another tenant is busy too."""
 
 import io
+import json
 import re
 import zipfile
 
 import pytest
+from django.db import transaction
 from django.utils import timezone
 
 from evidence.packs.actions import request_pack
 from evidence.packs.building import build_next
+from fleet.runners.enrolment import enrol
 from fleet.toggles.actions import set_toggle
-from tests.support import reviews
+from ingest.credentials.actions import set_state
+from ingest.importing import import_events
+from ingest.seals.sealing import seal_pending
+from runbooks.detection.running import run_detectors
+from runbooks.folding import fold_events
+from runbooks.notifications.actions import add_channel
+from runbooks.notifications.models import Channel
+from runbooks.notifications.routing import Routing
+from sandwatch.control.messages import Enrolment
+from tests.support import leaks, policy, reviews
 from tests.support.pdfs import text_of
 from tests.support.routes import Caller, plain_route, stated_rules
 from tests.support.tenants import add_tenant
 from trust.actors import SYSTEM
-from trust.people.actions import create_user
+from trust.people.actions import create_user, set_roles
+from trust.tokens.actions import create_token
 
 # The other tenant's name, which each of its texts holds.
 MARKER = "zebulon"
@@ -49,12 +62,41 @@ def marks_in(text, theirs):
     return re.findall(rf"(?i).{{0,50}}(?:{MARKER}|{theirs['fingerprint']}).{{0,50}}", text)
 
 
+def share_people_and_machines(hook_url):
+    """What serves both tenants, or all, must not tell one of the other."""
+    both, why = ["acme", MARKER], f"Because of {MARKER}"
+    person = create_user(SYSTEM, "both", ["responder"], tenants=both)
+    set_roles(SYSTEM, person.name, ["responder", "auditor"])
+    create_token(person.actor, "user", person.name)
+    # Under a grant that acme's people can read, its holder acts in the other tenant too.
+    terms = {"tenant": "acme", "user": "u-1", "tools": ["shell"]}
+    grant = policy.granted("sandbox", by=person.actor, **terms)
+    set_toggle(person.actor, kind="disable_tool", target="shell", tenant=MARKER, reason=why)
+    for name, tenants in (("both", both), ("all", None)):
+        token = create_token(SYSTEM, "runner", name, tenants=tenants)[0]
+        enrol(token, Enrolment(instance="i-1", enforces=["disable_tool"]))
+        events = [
+            {"time": timezone.now().isoformat(), "type": "tool_call", "boot": "b", "seq": 3 * n}
+            | {"tenant": tenant, "tool": f"{tenant}-tool", "grant": grant.uid, "decision": "allow"}
+            for n, tenant in enumerate([*both, *both, f"{MARKER}-too"])
+        ]
+        import_events(token.actor, "native", json.dumps(events).encode())
+    set_state(person.actor, leaks.fingerprint("shared"), "rotating", note=why)
+    add_channel(SYSTEM, MARKER, "webhook", {"url": hook_url}, Routing(tenants=[MARKER]))
+    Channel.objects.update(last_error=why, failing_since=timezone.now())
+    fold_events()
+    run_detectors()
+    seal_pending()
+    return grant
+
+
 @pytest.fixture
 def theirs(values):
     """Acme's review and pack are made again, now that there is something that they could leak."""
     theirs = add_tenant(MARKER, scale=2)
     # For every tenant, but about the other one.
     set_toggle(SYSTEM, kind="disable_tool", target=f"{MARKER}-tool", reason=f"Abuse at {MARKER}")
+    values["grant"] = share_people_and_machines(values["hook"]).pk
     review = reviews.counted(tenant="acme")
     period = {"start": review.start, "end": timezone.now()}
     pack = request_pack(SYSTEM, tenant="acme", events=True, **period)
@@ -107,7 +149,10 @@ def test_no_figure_that_a_limited_person_sees_moves_with_another_tenant(values, 
             text = readable(limited.call("GET", rule.filled(values)[0]).content)
             # CSRF tokens differ each time, and a fleet's revision rises with anyone's toggle.
             texts[rule] = re.sub(r"\b[A-Za-z0-9]{64}\b|\b1,?(?:[0-9]{3},?){4}\b", "", text)
-        return texts
+        with transaction.atomic():
+            figures = reviews.counted(tenant="acme").figures_json
+            transaction.set_rollback(True)
+        return texts | {"a new review": figures}
 
     before = pages()
     # A credential that both have seen would leave acme's queue, as docs/secrets.md says.
