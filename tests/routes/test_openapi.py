@@ -80,10 +80,13 @@ def with_examples(document, values):
 def configuration(ids):
     """Machines' routes get a runner's token, and the others an admin's."""
     admin = create_token(SYSTEM, "user", create_user(SYSTEM, "admin", ["admin"]).name)[1]
-    runner = create_token(SYSTEM, "runner", "fuzzed")[1]
+    runner, enrolment = (
+        create_token(SYSTEM, kind, "fuzzed")[1] for kind in ("runner", "enrolment")
+    )
     sections = []
     for name, named in ids.items():
         token = runner if re.match(MACHINES, name) else admin
+        token = enrolment if name.endswith("/register") else token
         parameters = ", ".join(f'"path.{key}" = "{value}"' for key, value in named.items())
         sections.append(
             f'[[operations]]\ninclude-name = "{name}"\nparameters = {{ {parameters} }}\n'
@@ -94,7 +97,8 @@ def configuration(ids):
 
 def test_every_answer_is_one_that_the_document_describes(url, values, tmp_path):
     document = requests.get(f"{url}/api/schema").json()
-    ids = with_examples(document, values | {"me": "admin", "my_token": values["token"]})
+    spare = create_token(SYSTEM, "shipper", "spare")[0]
+    ids = with_examples(document, values | {"me": "admin", "my_token": spare.pk})
     listed = {f"{m.upper()} {path}" for path, methods in document["paths"].items() for m in methods}
     assert listed - ids.keys() == set(), "No rule gives a request for these."
     (tmp_path / "openapi.json").write_text(json.dumps(document))

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import requests
 from django.template.backends.django import Template
+from django.utils import timezone
 
 from console.asgi import application
 from fleet.opa.actions import release_opa
@@ -13,7 +14,7 @@ from tests.support.waiting import wait_for
 from trust.actors import SYSTEM, Role
 from trust.people.actions import create_user
 from trust.tokens.actions import create_token
-from trust.tokens.models import Token, hash_secret
+from trust.tokens.models import Token
 
 METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "TRACE"}
 ROLES = {"viewer", "auditor", "responder", "approver", "admin"}
@@ -43,12 +44,11 @@ class Walker:
     def __init__(self, caller, role, *, limited=False, **values):
         self.caller, self.role, self.limited = caller, role, limited
         self.values = {"me": "nobody", "my_token": 1, **values}
-        # A person's token may rotate only itself.
-        held = Token.objects.filter(secret_hash=hash_secret(caller.token)).first()
-        self.values["held_token"] = held.pk if held else self.values["my_token"]
 
     def adds_something(self, rule):
         """Each role walks the pages signed in and the API by token, and one does the reverse."""
+        if "past" in self.caller.name:
+            return rule.address.endswith("/toggles")
         if self.role not in ROLES:
             return True
         if rule.address.startswith("/api/"):
@@ -77,13 +77,23 @@ def walkers():
     yield Walker(Caller("unknown token", token="swu_unknown"), "nobody")
     for kind in sorted(MACHINES):
         yield Walker(Caller.with_token(f"{kind} token", kind, kind), kind)
+    for end in ("expires_at", "revoked_at"):
+        token, secret = create_token(SYSTEM, "runner", f"ended-{end}")
+        Token.objects.filter(pk=token.pk).update(**{end: timezone.now()})
+        yield Walker(Caller(f"runner token past {end}", token=secret), "nobody")
+    # An admin's token that is held to another role is that role's, and no more.
+    owner = create_user(SYSTEM, "owner", ["admin"]).name
+    token, secret = create_token(SYSTEM, "user", owner, roles=["viewer"])
+    yield Walker(
+        Caller("admin token held to viewer", token=secret), "viewer", me=owner, my_token=token.pk
+    )
     for role, tenants in [*((role, None) for role in sorted(ROLES)), ("admin", ["acme"])]:
         name = f"limited-{role}" if tenants else role
         user = create_user(SYSTEM, name, [role], tenants=tenants)
-        spare = create_token(SYSTEM, "user", name)[0]
-        own = {"limited": bool(tenants), "me": name, "my_token": spare.pk}
+        token, secret = create_token(SYSTEM, "user", name)
+        own = {"limited": bool(tenants), "me": name, "my_token": token.pk}
         yield Walker(Caller(f"{name} signed in", user=user), role, **own)
-        yield Walker(Caller.with_token(f"{name} token", "user", name), role, **own)
+        yield Walker(Caller(f"{name} token", token=secret), role, **own)
 
 
 def fault(walker, rule, status, refusals):
