@@ -31,7 +31,7 @@ def _services(*, has_keys: bool) -> Iterator[Finding]:
     remedy = (
         "Check that PostgreSQL runs, and that SANDWATCH_DATABASE_URL is right."
         if settings.DATABASE_URL
-        else "If the file is damaged, restore a backup."
+        else "If it is damaged, restore a backup."
     )
     database = list(guarded("database", services.check_database, remedy))
     yield from database

@@ -11,13 +11,17 @@ from django.conf import settings
 from django.db import connection
 
 from console.backups.control import applied_migrations
+from console.backups.unfinished import read_note
 from console.backups.versions import refuse_newer
 from console.doctor.findings import Finding
 from console.nodes.keys import check_keys
 from console.nodes.models import Node
 from console.nodes.queries import live_nodes
+from console.nodes.timekeeping import unheard_since
 from console.server.migrating import is_behind
 from ingest.storage import event_store
+from ingest.store.opensearch.address import parse_address
+from ingest.store.opensearch.cluster import Cluster
 from runbooks.detection.coverage import stopped_since
 
 _WAIT_SECONDS = 5
@@ -26,7 +30,11 @@ _MIGRATE = "Run `sandwatch migrate`, or start Sandwatch."
 
 def check_database() -> Iterator[Finding]:
     if not settings.DATABASE_URL and not Path(connection.settings_dict["NAME"]).exists():
-        yield Finding("database", "skipped", "There is no embedded one to look at.", _MIGRATE)
+        yield Finding("database", "skipped", "It takes a data folder with its keys and database.")
+        return
+    if note := read_note():
+        text = f"A {note.command} was cut short, so the data is not whole."
+        yield Finding("database", "failed", text, note.advice)
         return
     refuse_newer("It", applied_migrations(connection))
     if is_behind():
@@ -66,10 +74,13 @@ def check_processes() -> Iterator[Finding]:
     if counts := Counter(node.role for node in live_nodes()):
         for role in Node.Role.values:
             if counts[role]:
-                yield Finding("processes", "ok", f"{counts[role]} of {role} running.")
+                yield Finding("processes", "ok", f"Running as {role}: {counts[role]}.")
             else:
                 remedy = f"Start `sandwatch {role}`."
                 yield Finding("processes", "failed", f"No {role} is running.", remedy)
+    if unheard_since():
+        text = "The workers hear nothing from beat, and keep time themselves."
+        yield Finding("processes", "warning", text, "Check beat and the broker.")
     if last := stopped_since():
         text = f"The detectors last ran at {last:%Y-%m-%d %H:%M} UTC, so no alert can open."
         yield Finding("processes", "failed", text, "Start Sandwatch, or read its worker's log.")
@@ -108,9 +119,6 @@ def _check_postgres() -> Iterator[Finding]:
 
 
 def _check_cluster() -> Iterator[Finding]:
-    from ingest.store.opensearch.address import parse_address
-    from ingest.store.opensearch.cluster import Cluster
-
     address = parse_address(settings.EVENT_STORE_URL)
     status = Cluster(address).call("GET", f"_cluster/health/{address.prefix}-*")["status"]
     remedy = "Bring its missing nodes back; `GET _cluster/allocation/explain` says more."

@@ -55,7 +55,7 @@ def dangers() -> Iterator[Danger]:
     broker = urlsplit(settings.BROKER_URL)
     if not is_local(broker.hostname) and not broker.password:
         yield (
-            "SANDWATCH_BROKER_URL has no password, so anyone who reaches Redis can stall alerts.",
+            "SANDWATCH_BROKER_URL has no password, so anyone can send the workers tasks.",
             "Set `requirepass` in Redis, and use redis://:PASSWORD@host.",
         )
 
@@ -79,7 +79,7 @@ def listening_dangers(host: str) -> Iterator[Danger]:
 def broker_dangers() -> Iterator[Danger]:
     if settings.DATABASE_URL and not settings.BROKER_URL:
         yield (
-            "Without a broker, beat reaches no worker on another node, and no alert would open.",
+            "Without a broker, beat reaches no worker on another node.",
             "Set SANDWATCH_BROKER_URL to a Redis server.",
         )
 

@@ -144,6 +144,15 @@ def check_requests_share_the_pool(site):
     assert sessions() - before < 40
 
 
+def check_the_pool_replaces_dead_connections(site):
+    with psycopg.connect(site.postgres.url) as connection:
+        connection.execute(
+            "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity "
+            "WHERE datname LIKE 'sandwatch%'"
+        )
+    assert site.api("GET", "toggles")["results"]
+
+
 def start_prometheus(site):
     folder, address = site.folder / "monitoring", f"127.0.0.1:{free_port()}"
     shutil.copytree(DEPLOY / "prometheus", folder)
@@ -201,6 +210,7 @@ def check_losing_web_nodes(site):
     site.stop("web-1.0")
     for number in range(4):
         assert send(site, {"id": f"late-{number}"}, headers=site.shipper).json()["accepted"] == 1
+    check_the_pool_replaces_dead_connections(site)
     site.stop("web-2.0")
     reply = send(site, {}, headers=site.shipper)
     assert (reply.status_code, reply.headers["Retry-After"]) == (503, "2")

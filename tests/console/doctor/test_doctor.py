@@ -5,9 +5,12 @@ from datetime import timedelta
 from types import SimpleNamespace
 
 import pytest
+from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
 from console.doctor import machine, services
+from console.doctor.findings import guarded
 from console.nodes.models import Node
 from console.nodes.reporting import report
 from tests.support.install import Install
@@ -80,3 +83,9 @@ def test_a_role_whose_nodes_are_silent_is_named(db):
         "",
         "Start `sandwatch beat`.",
     ]
+
+
+def test_a_newer_version_s_database_gets_its_own_remedy(db):
+    MigrationRecorder(connection).record_applied("trust", "9999_later")
+    (finding,) = guarded("database", services.check_database, "Check that it runs.")
+    assert (finding.result, finding.remedy[:17]) == ("failed", "Upgrade Sandwatch")
