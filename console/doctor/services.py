@@ -3,6 +3,7 @@
 import urllib.request
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -120,7 +121,8 @@ def _check_postgres() -> Iterator[Finding]:
 
 def _check_cluster() -> Iterator[Finding]:
     address = parse_address(settings.EVENT_STORE_URL)
-    status = Cluster(address).call("GET", f"_cluster/health/{address.prefix}-*")["status"]
+    with closing(Cluster(address, connections=1)) as cluster:
+        status = cluster.call("GET", f"_cluster/health/{address.prefix}-*")["status"]
     remedy = "Bring its missing nodes back; `GET _cluster/allocation/explain` says more."
     if status == "red":
         yield Finding("event store", "failed", "Some events have no copy in reach.", remedy)

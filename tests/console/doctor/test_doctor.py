@@ -89,3 +89,7 @@ def test_a_newer_version_s_database_gets_its_own_remedy(db):
     MigrationRecorder(connection).record_applied("trust", "9999_later")
     (finding,) = guarded("database", services.check_database, "Check that it runs.")
     assert (finding.result, finding.remedy[:17]) == ("failed", "Upgrade Sandwatch")
+
+
+def test_each_kind_of_event_store_passes(store):
+    assert [each.result for each in services.check_event_store()] == ["ok"]
