@@ -65,7 +65,7 @@ def check_broker() -> Iterator[Finding]:
         yield Finding("broker", "ok", "Messages pass through the data folder.")
         return
     waits = {"socket_timeout": _WAIT_SECONDS, "socket_connect_timeout": _WAIT_SECONDS}
-    with redis.Redis.from_url(settings.BROKER_URL, retry=None, **waits) as client:  # type: ignore[arg-type]
+    with redis.Redis.from_url(settings.BROKER_URL, retry=None, **waits) as client:
         client.ping()
     yield Finding("broker", "ok", "Redis answers.")
 

@@ -16,7 +16,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     @property
     def pool(self) -> Any:
-        return super().pool if self.borrows else None
+        return super().pool if self.borrows else None  # type: ignore[misc]
 
     def get_new_connection(self, conn_params: Any) -> Any:
         connection = super().get_new_connection(conn_params)
