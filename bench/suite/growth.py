@@ -41,7 +41,7 @@ def measure(plan: Plan, results: Results) -> None:
                 fillers[1].send(iter(bodies))
                 for server in pair:
                     server.await_folding()
-                    server.call(inside.drop_missed_windows)
+                    server.call(inside.forget_lateness)
 
             catch_up()
             for name, compare in (("pages", _pages), ("detectors", _detectors), ("rate", _rates)):

@@ -71,11 +71,14 @@ def drop_backlog() -> None:
         event_store().finish_batches([batch.id for batch in batches])
 
 
-def drop_missed_windows() -> int:
-    """A fill's last day came late, so the detectors would spend minutes on going over it."""
+def forget_lateness() -> None:
+    """A fill comes late, and with gaps if some was not folded. Detectors would dwell on both."""
+    from ingest.streams.models import Stream
     from runbooks.detection.models import MissedWindow
 
-    return MissedWindow.objects.all().delete()[0]
+    MissedWindow.objects.all().delete()
+    unknown = dict.fromkeys(("lowest", "highest", "gap_at", "skewed_since"))
+    Stream.objects.update(numbered=0, missing=0, **unknown)
 
 
 def detector_pass() -> float:

@@ -74,11 +74,11 @@ class _Writer:
 
     def _call(self, tool: str) -> Iterator[Fields]:
         random = self._random
-        has_secret = random.random() < _SECRET_SHARE
-        call = {
-            "type": "tool_call",
-            "excerpt": self._skewed(self._secrets) if has_secret else self._command(),
-        }
+        call = {"type": "tool_call", "excerpt": self._command()}
+        # In calls only: a session that read one and then went out would be an incident.
+        if random.random() < _SECRET_SHARE:
+            rest = self._output() if random.random() < _LONG_SHARE else ""
+            call["excerpt"] = f"{self._skewed(self._secrets)}\n{rest}"[:_LONG_BYTES]
         if random.random() < _DENIED_SHARE:
             yield call | {"decision": "deny", "reason": self._skewed(_REASONS)}
             return
@@ -103,7 +103,7 @@ class _Writer:
         return self._random.choice(_COMMANDS).format(*self._random.sample(_WORDS, 2))
 
     def _output(self) -> str:
-        """Source code or a test log. One in ten holds a secret."""
+        """Source code or a log."""
         random = self._random
         if random.random() < 0.5:
             start = random.randrange(len(self._code) - _LONG_BYTES)
@@ -113,8 +113,7 @@ class _Writer:
                 f"12:{n:02}:07 INFO {self._command()} took {random.randrange(900)} ms\n"
                 for n in range(50)
             )
-        secret = f"{self._skewed(self._secrets)}\n" if random.random() < 0.1 else ""
-        return (secret + text)[:_LONG_BYTES]
+        return text[:_LONG_BYTES]
 
     def _secret(self, number: int) -> str:
         noise = "".join(self._random.choices(string.ascii_letters + string.digits, k=36))

@@ -12,6 +12,8 @@ from celery import Celery, signals
 from console.server.broker import broker_options
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
+# Django's checks would load every page into processes that serve none.
+os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 
 SECONDS_BETWEEN_RUNS = {
     "runbooks.tasks.detect": 3,

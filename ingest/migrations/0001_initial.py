@@ -102,26 +102,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Unsealed",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("tenant", models.TextField(blank=True)),
-                ("first", models.BigIntegerField()),
-                ("last", models.BigIntegerField(db_index=True)),
-                ("data", models.BinaryField()),
-                ("day", models.IntegerField()),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-            ],
-            options={
-                "abstract": False,
-            },
-        ),
-        migrations.CreateModel(
             name="Amendment",
             fields=[
                 (
@@ -250,6 +230,28 @@ class Migration(migrations.Migration):
                     models.UniqueConstraint(
                         fields=("sender", "runner", "tenant", "fleet"), name="one_row_per_sender"
                     )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Unsealed",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("tenant", models.TextField(blank=True)),
+                ("first", models.BigIntegerField()),
+                ("last", models.BigIntegerField(db_index=True)),
+                ("data", models.BinaryField()),
+                ("day", models.IntegerField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["tenant", "day", "created_at"], name="unsealed_by_day")
                 ],
             },
         ),

@@ -36,6 +36,10 @@ class Unsealed(LeafList):
     day = models.IntegerField()
     created_at = models.DateTimeField(default=timezone.now)
 
+    class Meta:
+        # Sealing finds its work without reading ten minutes of leaves.
+        indexes = [models.Index(fields=["tenant", "day", "created_at"], name="unsealed_by_day")]
+
     def __str__(self) -> str:
         return f"unsealed events {self.pk}"
 

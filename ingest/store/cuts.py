@@ -30,7 +30,7 @@ CUTS = (
     Cut("tools", ("tool", "role")),
     Cut("endpoints", ("reason", "role", "endpoint")),
     Cut("runners", ("runner", "policy")),
-    Cut("destinations", ("destination",)),
+    Cut("destinations", ("destination", "reason")),
     Cut("owners", ("resource_tenant",)),
 )
 CUT_FIELDS = tuple(dict.fromkeys(name for cut in CUTS for name in cut.fields))
