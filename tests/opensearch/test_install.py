@@ -3,7 +3,7 @@
 import json
 import subprocess
 import sys
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from random import Random
 from urllib.parse import urlsplit
@@ -14,6 +14,7 @@ import requests
 from tests.support.accounting import check_audit, check_counted_once
 from tests.support.install import Install, bearer, sign_in_link
 from tests.support.opensearch import empty_opensearch_store
+from tests.support.receiver import receiving
 from tests.support.routes import stated_rules
 from tests.support.services import running_postgres
 from tests.support.traffic import Traffic
@@ -30,12 +31,11 @@ class Badge(RegexBasedDetector):
 """
 # Through the product's own actions: alerts, toggles, grants, a review, a pack and so on.
 ONE_OF_EVERYTHING = """
-import json, os, django
+import json, os, sys, django
 os.environ["DJANGO_SETTINGS_MODULE"] = "console.settings"
 django.setup()
-from tests.support import leaks, receiver, tenants
-with receiver.receiving() as hook:
-    values = tenants.add_shared_parts(hook.url) | tenants.add_tenant("acme")
+from tests.support import leaks, tenants
+values = tenants.add_shared_parts(sys.argv[1]) | tenants.add_tenant("acme")
 print(json.dumps(values | {"shared_fingerprint": leaks.fingerprint("shared")}, default=str))
 """
 EXPIRE_IN_100_DAYS = """
@@ -54,39 +54,44 @@ def postgres():
 
 
 @pytest.fixture
-def install(tmp_path, postgres, store_url):
+def hook():
+    with receiving() as hook:
+        yield hook
+
+
+@pytest.fixture
+def install(tmp_path, postgres):
     install = Install(tmp_path, postgres.database())
-    install.env["SANDWATCH_EVENT_STORE_URL"] = store_url
     yield install
     install.stop()
     if install.log.exists():
         print(install.log.read_text())
 
 
-def run_python(install, code):
+def run_python(install, code, *arguments):
     root = Path(__file__).parents[2]
-    command = [sys.executable, "-c", code]
+    command = [sys.executable, "-c", code, *arguments]
     done = subprocess.run(command, env=install.env, cwd=root, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout
 
 
-def test_every_page_detection_evidence_rescan_and_expiry_work(install):
+def test_every_page_detection_evidence_rescan_and_expiry_work(store_url, hook, install):
+    install.env["SANDWATCH_EVENT_STORE_URL"] = store_url
     link = install.run("user", "create", install.admin, "--role", "admin")
-    values = json.loads(run_python(install, ONE_OF_EVERYTHING))
+    values = json.loads(run_python(install, ONE_OF_EVERYTHING, hook.url))
     install.up()
 
     now = datetime.now(UTC).isoformat()
     denial = {"time": now, "type": "tool_call", "decision": "deny", "tenant": "globex"}
     denials = [denial | {"id": f"d-{n}", "tool": "shell", "excerpt": BADGE} for n in range(200)]
     sender = bearer(install.token("runner", "r-1"))
-    reply = requests.post(f"{install.url}/api/v1/events", json=denials, headers=sender)
-    assert reply.json()["accepted"] == 200
+    earlier = (datetime.now(UTC) - timedelta(days=3)).isoformat()
+    routine = [{"time": earlier, "type": "tool_call", "tenant": "initech"}] * 7
+    reply = requests.post(f"{install.url}/api/v1/events", json=denials + routine, headers=sender)
+    assert reply.json()["accepted"] == 207
 
-    def alerts(signal):
-        return [a for a in install.all("alerts", tenant="globex") if a["signal"] == signal]
-
-    wait_for(lambda: alerts("deny_rate"), 90)
+    wait_for(lambda: "globex" in json.dumps(install.all("alerts", signal="deny_rate")), 90)
     check_counted_once(install, "globex", [event["id"] for event in denials])
 
     browser = requests.Session()
@@ -107,11 +112,10 @@ def test_every_page_detection_evidence_rescan_and_expiry_work(install):
     (install.folder / "badge.py").write_text(PLUGIN)
     install.env["SANDWATCH_REDACTION_PLUGINS"] = str(install.folder / "badge.py")
     assert "200 changed, 200 new findings" in install.run("rescan")
-    before = install.run("audit", "verify")
-    assert "260 events match their seals; 0 await" in before
-    # A legal hold keeps acme's.
-    assert "events 200" in " ".join(run_python(install, EXPIRE_IN_100_DAYS).split())
-    assert "60 events match their seals; 0 await" in install.run("audit", "verify")
+    assert "267 events match their seals; 0 await" in install.run("audit", "verify")
+    # A legal hold keeps acme's, and the open alert globex's.
+    assert "events 7 " in " ".join(run_python(install, EXPIRE_IN_100_DAYS).split())
+    assert "260 events match their seals; 0 await" in install.run("audit", "verify")
 
 
 def test_killing_a_data_node_during_ingest_loses_nothing_and_counts_nothing_twice(install, nodes):

@@ -9,8 +9,9 @@ import subprocess
 import tempfile
 import urllib.request
 import uuid
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from urllib.error import HTTPError
 
 from tests.support.programs import find_program
 from tests.support.waiting import wait_for
@@ -145,7 +146,8 @@ def empty_opensearch_store(url):
         yield f"opensearch+{url.rstrip('/')}/{prefix}?replicas=0"
     finally:
         call(url, "DELETE", f"/{prefix}-*")
-        call(url, "DELETE", f"/_index_template/{prefix}-*")
+        with suppress(HTTPError):  # If it was never migrated, there are none.
+            call(url, "DELETE", f"/_index_template/{prefix}-*")
 
 
 def _shipped_options(program):
