@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
+from itertools import chain
 
 from django.db.models import Q
 
@@ -89,6 +90,8 @@ class Ledger:
         yield "status", deploy.status == Deploy.Status.APPLIED, applied is not None
         closed = self.last(reference, "rejected", "withdrawn")
         yield "closed_by", deploy.closed_by or None, closed and closed.actor
+        if deploy.status == Deploy.Status.VOID and deploy.closed_at and not closed:
+            closed = self._voiding(deploy.closed_at)
         yield "closed_at", deploy.closed_at, closed and closed.time
         yield (
             "exception",
@@ -97,6 +100,12 @@ class Ledger:
         )
         yield from self._exception(deploy.exception)
         yield from self._version(deploy.version)
+
+    def _voiding(self, time: datetime) -> AuditEntry | None:
+        """A request lapses with no entry of its own, at another deploy or at an edit."""
+        entries = chain.from_iterable(self.entries.values())
+        causes = (each for each in entries if each.action in ("deploy.applied", "bundle.saved"))
+        return min(causes, key=lambda each: abs(each.time - time), default=None)
 
     def _version(self, version: Version | None) -> Iterator[_Pair]:
         # Its entry can have expired long before a deploy's, but its signature stays.

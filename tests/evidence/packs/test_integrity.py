@@ -173,3 +173,17 @@ def test_an_export_gives_way_to_an_expiry_of_its_events(store, tmp_path, monkeyp
     monkeypatch.setattr(assembling, "write_events", after_expiry)
     with pytest.raises(StoreUnavailable, match="during the export"):
         exported(tmp_path, events=True, **period)
+
+
+@pytest.mark.parametrize("void", [lambda: saved("search", "python"), lambda: deployed(saved())])
+def test_a_request_that_became_void_is_no_sign_of_tampering(store, tmp_path, void):
+    deployed(saved("search"))
+    request = requested(saved("search", "shell"))
+    void()
+    request.refresh_from_db()
+    assert request.status == Deploy.Status.VOID
+    assert [
+        gap for gap in rows_of(exported(tmp_path), "gaps") if gap["kind"] == "unreconciled"
+    ] == []
+    request.closed_at += timedelta(hours=1)
+    assert Ledger().differences(request) == ["closed_at differs"]
