@@ -68,8 +68,8 @@ def replay(scope: Scope, proposal: Proposal) -> Replay:
     """It reads the event store, so never call it while holding the state lock."""
     hypothetical = proposal.mode == proposal.base_mode == "observe"
     modes = ("enforce", "enforce") if hypothetical else (proposal.base_mode, proposal.mode)
-    before = _state(bundle_of(proposal.base_version), modes[0])
-    after = _state(proposal.bundle, modes[1])
+    before = state_with(bundle_of(proposal.base_version), modes[0])
+    after = state_with(proposal.bundle, modes[1])
     traffic, tally = Traffic.recent(scope, proposal.fleet), _Tally(before, after)
     shapes = traffic.shapes()
     total = shapes.total()
@@ -154,7 +154,7 @@ class _Tally:
         )
 
 
-def _state(bundle: Bundle | None, mode: str) -> State:
+def state_with(bundle: Bundle | None, mode: str) -> State:
     policy = Policy(label="", bundle=bundle) if bundle else None
     return State(fleet="", revision=0, policy=policy, mode=cast(Mode, mode))
 

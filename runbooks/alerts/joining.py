@@ -52,10 +52,15 @@ def _are_related(old: FindingRecord, new: FindingRecord) -> bool:
         return False
     if old.detector == new.detector and (old.adds or new.key.startswith(f"{old.key}:")):
         return old.signal != "runner_health"
+    # A page about anything else would be lost in an alert whose one remedy is an undo.
+    refused = [bool((each.cause or {}).get("refuses")) for each in (old, new)]
+    if refused[0] != refused[1] and (new.adds or new.severity == Alert.Severity.PAGE):
+        return False
     changes = [
         {k: v for k, v in (each.cause or {}).items() if k.endswith("_id") and v}
         for each in (old, new)
     ]
-    if changes[0] and changes[0] == changes[1]:
+    # A single event is someone's own act, with its own remedy, whatever was deployed before it.
+    if changes[0] and changes[0] == changes[1] and not (old.adds or new.adds):
         return True
     return any(name in old.traits and old.traits[name] == new.traits.get(name) for name in _TELLING)

@@ -75,7 +75,9 @@ def follow_record(alert: Alert, record: FindingRecord) -> None:
     if leads:
         for name in _LEADING:
             setattr(alert, name, getattr(record, name))
-    if (toggles := toggles_for(record)) and (leads or alert.suggested_toggle is None):
+    if (alert.cause or {}).get("refuses"):
+        alert.suggested_toggle = None
+    elif (toggles := toggles_for(record)) and (leads or alert.suggested_toggle is None):
         alert.suggested_toggle = toggles[0]
     if record.detector:
         _widen(alert, record.tenant, record.severity)

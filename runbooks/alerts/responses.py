@@ -67,8 +67,9 @@ def responses_to(actor: Actor, alert: Alert) -> Responses:
     merged = Alert.objects.filter(merged_into=alert).values("pk")
     toggles = list_toggles(actor).filter(related | Q(alert_id__in=merged))
     findings = findings_of(alert)
-    deploys = _deploys(actor, alert, (_cause(findings) or {}).get("deploy_id"))
-    rollback = next((each for each in deploys if _answers(each, alert)), None)
+    suspect_id = (_cause(findings) or {}).get("deploy_id")
+    deploys = _deploys(actor, alert, suspect_id)
+    rollback = next((each for each in deploys if _answers(each, alert, suspect_id)), None)
     return Responses(
         alert,
         findings,
@@ -95,7 +96,12 @@ def _deploys(actor: Actor, alert: Alert, suspect_id: int | None) -> list[Deploy]
     return list(applied.filter(pk__in=applied.filter(related).values("pk")).order_by("-revision"))
 
 
-def _answers(deploy: Deploy, alert: Alert) -> bool:
+def _answers(deploy: Deploy, alert: Alert, suspect_id: int | None) -> bool:
+    """A rollback that was made for another alert answers this one only if they share a suspect."""
+    if deploy.alert_id not in (None, alert.pk) and not (
+        suspect_id and deploy.reverts_id == suspect_id
+    ):
+        return False
     is_meanwhile = (
         alert.first_seen_at < deploy.requested_at <= (alert.resolved_at or deploy.requested_at)
     )

@@ -30,7 +30,8 @@ def timeline_of(responses: Responses) -> list[Happening]:
     for deploy in responses.deploys:
         text = f"{deploy.version or 'No bundle'}: {deploy.summary}"
         time = deploy.applied_at or deploy.requested_at
-        timeline.append(Happening(time, deploy.requested_by, "applied", text))
+        kind = "rolled_back" if deploy.is_rollback else "applied"
+        timeline.append(Happening(time, deploy.requested_by, kind, text))
     if responses.rollback:
         timeline += _answers(responses.rollback[1], "The rollback")
     return sorted(timeline, key=lambda happening: happening.time)

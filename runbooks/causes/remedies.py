@@ -15,6 +15,7 @@ _KINDS = {
     "user": (Kind.INVALIDATE_SESSIONS, "user"),
     "domain": (Kind.BLOCK_DESTINATION, "target"),
     "tool": (Kind.DISABLE_TOOL, "target"),
+    "runner": (Kind.QUARANTINE_RUNNER, "runner"),
 }
 # Trouble in a session ends with the session. Otherwise what can be lifted again comes first.
 _SESSION_FIRST = ("session", "user", "domain", "tool")
@@ -27,6 +28,7 @@ _ORDER = {
     "injection_repeat": _SESSION_FIRST,
     "sensitive_retrieval": _SESSION_FIRST,
     "unexpected_tool": _SESSION_FIRST,
+    "boundary_probe": ("runner",),
     "runner_health": (),
 }
 
@@ -49,4 +51,5 @@ def toggles_for(finding: FindingRecord) -> list[dict[str, Any]]:
 
 
 def aim_of(toggle: Mapping[str, Any]) -> str:
-    return str(toggle.get("target") or toggle.get("session") or toggle.get("user") or "")
+    aims = (toggle.get(term) for term in ("target", "session", "user", "runner"))
+    return str(next(filter(None, aims), ""))

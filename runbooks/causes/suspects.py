@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Literal
 
 from django.db.models import Q
 
+from fleet.bundles.models import bundle_of, label_of
 from fleet.deploys.models import Deploy
+from fleet.deploys.replay import state_with
 from fleet.toggles.models import Toggle
 from ingest.detectors import wording
 from ingest.detectors.findings import Finding, Span, filter_of
@@ -16,6 +18,7 @@ from ingest.detectors.windows import MINUTE, ceiling, floor
 from ingest.storage import event_store
 from ingest.store.interface import OVERFLOW, Group
 from sandwatch.events import StoredEvent
+from sandwatch.policy.decision import call_from_event, decide
 from trust.scope import EVERYTHING, Scope
 
 # A change this long before the trouble began is a suspect.
@@ -24,6 +27,8 @@ RECENT = timedelta(minutes=30)
 _ENOUGH = 20
 # How many times more of the trouble, for its traffic, makes a version stand out.
 _STANDS_OUT = 4
+_NEARLY_ALL = 0.9
+_TIMING_ALONE = "timing is the only evidence"
 
 
 @dataclass(frozen=True)
@@ -34,10 +39,32 @@ class Cause:
     sentence: str
     deploy_id: int | None = None
     toggle_id: int | None = None
+    # The deploy's own rules deny the events at fault, so no toggle has anything left to stop.
+    refuses: bool = False
 
 
 def find_cause(finding: Finding, traits: Mapping[str, str], events: Sequence[StoredEvent]) -> Cause:
     """`events` are a sample of those at fault."""
+    cause = _suspect(finding, traits, events)
+    deploy = Deploy.objects.filter(pk=cause.deploy_id).first() if cause.deploy_id else None
+    if not (deploy and _newly_refused(deploy, events)):
+        return cause
+    before = (
+        label_of(deploy.base_version) if deploy.base_mode == "enforce" else "the fleet before it"
+    )
+    sentence = cause.sentence.replace(_TIMING_ALONE, f"{before} would have allowed these")
+    return replace(cause, sentence=sentence, refuses=True)
+
+
+def _newly_refused(deploy: Deploy, events: Sequence[StoredEvent]) -> bool:
+    before = state_with(bundle_of(deploy.base_version), deploy.base_mode)
+    after = state_with(bundle_of(deploy.version), deploy.mode)
+    calls = (call_from_event(event) for event in events if event.decision == "deny")
+    changed = sum(bool(call and decide(before, call) and not decide(after, call)) for call in calls)
+    return changed > 0 and changed >= _NEARLY_ALL * len(events)
+
+
+def _suspect(finding: Finding, traits: Mapping[str, str], events: Sequence[StoredEvent]) -> Cause:
     traffic = _traffic(finding)
     faults = Counter(event.policy for event in events if event.policy in traffic)
     if len(traffic) > 1 and faults.total() >= _ENOUGH / 2:
@@ -103,7 +130,7 @@ def _version(finding: Finding, version: str, comparison: str) -> Cause:
 
 
 def _new_version(finding: Finding, version: str) -> Cause | None:
-    deploy, alone = _deploy(finding), "timing is the only evidence"
+    deploy, alone = _deploy(finding), _TIMING_ALONE
     if deploy and deploy.applied_at and finding.span.start - deploy.applied_at <= RECENT:
         label = deploy.version.label if deploy.version else ""
         if version in ("", label):

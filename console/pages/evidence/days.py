@@ -1,6 +1,7 @@
 """Reading a period that was typed as its first and last day."""
 
 from datetime import UTC, date, datetime, time, timedelta
+from itertools import pairwise
 
 from django.http import HttpRequest
 
@@ -14,6 +15,16 @@ def typed_days(request: HttpRequest) -> tuple[datetime | None, datetime | None]:
     if first and last and first > last:
         raise Invalid("The first day is after the last.")
     return first, last and last + timedelta(days=1)
+
+
+def quarters(today: date) -> list[tuple[str, date, date]]:
+    """The present one and the three before it, each with its first and last day."""
+    present = today.year * 4 + (today.month - 1) // 3
+    firsts = [date(n // 4, n % 4 * 3 + 1, 1) for n in range(present + 1, present - 4, -1)]
+    return [
+        (f"Q{first.month // 3 + 1} {first.year}", first, min(after - timedelta(days=1), today))
+        for after, first in pairwise(firsts)
+    ]
 
 
 def _midnight(text: str) -> datetime | None:

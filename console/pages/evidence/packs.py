@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 
 from console.pages.access import READ_AND_WRITE, Attempt, page
-from console.pages.evidence.days import typed_days
+from console.pages.evidence.days import quarters, typed_days
 from console.pages.forms import typed
 from console.pages.paging import newest_first
 from evidence.packs.actions import download_pack, request_pack
@@ -46,6 +46,7 @@ def packs(request: HttpRequest, actor: Actor) -> HttpResponse:
         "next_cursor": found.next_cursor,
         "attempt": attempt,
         "form": request.POST or usual,
+        "quarters": quarters(today),
         "refresh_seconds": 2 if any(each.is_unfinished for each in found.rows) else 0,
     }
     return render(request, "pages/evidence/packs.html", context, status=attempt.status)

@@ -43,8 +43,11 @@ def _verdict(request: HttpRequest, actor: Actor) -> HttpResponse:
     context: dict[str, Any] = {}
     try:
         bundle = parsed_bundle(source)
-        newest = newest_version(bundle.name)
-        context = {"newest": newest, "diff": compare(bundle_of(newest), bundle)}
+        # After a rollback the newest version is the bad one, and not what is being edited.
+        label = request.GET.get("from", "")
+        is_same = label.partition("@")[0] == bundle.name
+        base = get_version(actor, label) if is_same else newest_version(bundle.name)
+        context = {"base": base, "diff": compare(bundle_of(base), bundle)}
         if "save" in request.POST:
             return _save(request, actor, source)
     except InvalidBundle as error:

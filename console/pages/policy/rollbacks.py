@@ -14,6 +14,9 @@ from fleet.deploys.actions import take_back_deploy, undo_deploy
 from fleet.deploys.models import Deploy
 from fleet.deploys.plans import Step, plan_take_back, plan_undo
 from fleet.grants.models import Grant
+from runbooks.alerts.actions import acknowledge
+from runbooks.alerts.models import Alert
+from runbooks.alerts.queries import list_alerts
 from trust.actors import Actor
 from trust.errors import Conflict, Invalid
 
@@ -59,6 +62,8 @@ def take_back_offer(actor: Actor, deploy: Deploy) -> Rollback | None:
 def outcome_of_deploying(deploy: Deploy) -> str:
     if deploy.waiting:
         return f"Sent for approval: {deploy}."
+    if deploy.is_rollback and not deploy.grant_id:
+        return f"Rolled back to {deploy}."
     return f"{'Deployed under break-glass' if deploy.grant_id else 'Deployed'}: {deploy}."
 
 
@@ -79,6 +84,9 @@ def _roll_back(
     reason, alert_id = typed(request, "reason"), whole_number(request.GET, "alert")
     with chosen_grant(request, actor, fleets) as grant_id:
         deploys = act(actor, deploy_id, reason=reason, grant_id=grant_id, alert_id=alert_id)
+    # Whoever acts has the alert, so nobody else is woken for it.
+    for alert in list_alerts(actor, status=[Alert.Status.OPEN]).filter(pk=alert_id):
+        acknowledge(actor, alert.pk)
     return " ".join(map(outcome_of_deploying, deploys))
 
 

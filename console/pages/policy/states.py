@@ -64,6 +64,7 @@ LOOKS = {
     "narrowing": Look("Narrows", "neutral", "minus"),
     "waiting": Look("Waiting", "accent", "hourglass"),
     "applied": Look("Deployed", "neutral", "rocket"),
+    "rolled_back": Look("Rolled back", "neutral", "undo-2"),
     "rejected": Look("Rejected", "neutral", "circle-x"),
     "withdrawn": Look("Withdrawn", "neutral", "circle-minus"),
     "void": Look("Void", "neutral", "ban"),

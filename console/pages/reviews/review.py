@@ -106,6 +106,9 @@ def _choices(request: HttpRequest, record: Record) -> dict[str, object]:
         picked["target"] = (
             f"{(gate.target.value or 0) / float(TARGET_UNITS[gate.target.unit][1]):.12g}"
         )
+    elif (unused := figures.metrics.get("unused_grants")) and unused.now.value:
+        # The gate that costs nobody anything.
+        picked = {"control": "tool_scopes", "metric": unused.key, "target": "0"}
     return {
         "digest": digest_of(record),
         "owners": follow_ups.possible_owners(record.tenant),

@@ -21,6 +21,9 @@ document.addEventListener("click", ({ target }) => {
   if ("closes" in button.dataset) button.closest("dialog").close();
   if ("dismiss" in button.dataset) button.closest(".notice").remove();
   if ("copy" in button.dataset) copy(button);
+  for (const [name, value] of new URLSearchParams(button.dataset.fills)) {
+    button.form.elements[name].value = value;
+  }
 });
 
 // The second half of a double click may land on the next page, where Lift has replaced Disable.

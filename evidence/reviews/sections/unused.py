@@ -39,7 +39,7 @@ def unused(both: Comparison) -> Section:
             len(survey.rows),
             "grant went unused and could be removed",
             "grants went unused and could be removed",
-            "/policies",
+            "#unused",
         ),
         metrics=[metric],
         tables=[table("unused", "Could be removed", columns, survey.rows, "", MAX_LISTED)],
