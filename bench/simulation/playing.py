@@ -12,7 +12,8 @@ from unittest.mock import patch
 import time_machine
 
 from bench.simulation.incidents import MINUTE, Incident
-from bench.simulation.world import LISTED, Fields, ordinary_day
+from bench.simulation.world import LISTED, ordinary_day
+from console.demo.calls import Fields
 from fleet.bundles.actions import save_version
 from fleet.deploys.actions import request_deploy
 from fleet.deploys.approving import approve_deploy

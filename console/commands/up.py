@@ -63,6 +63,11 @@ def up(
             set_up_django()
             refuse_if_unsafe(*listening_dangers(host))
     with opened_install():
+        if demo:
+            from console.demo.staging import set_the_stage
+
+            print("Setting up the simulated fleet…", file=sys.stderr)
+            set_the_stage()
         greeting = _greeting(demo=demo, first_run=not folders.has_served(folder))
 
     web = Child("web", inherited_fds=[listener.fileno()])

@@ -1,13 +1,13 @@
-"""One break-glass grant, played from its request to its review."""
+"""Break-glass in the demo: one grant played from request to review, and an emergency."""
 
+import threading
 import time
 from collections.abc import Iterable
 from random import Random
 
-from django.utils import timezone
-
-from console.demo.policy import cast
-from console.demo.world import caller
+from console.demo.people import cast
+from console.demo.scripts import GRANTEE
+from console.demo.world import new_session
 from fleet.grants.actions import approve_grant, request_grant, revoke_grant
 from fleet.grants.models import Grant
 from fleet.grants.queries import list_grants
@@ -16,7 +16,7 @@ from fleet.states.queries import get_fleet
 from sandwatch.client import Client
 from trust.actors import DEFAULT_FLEET, SYSTEM, Role
 
-_HOST = "ledger.example.com:5432"
+_HOST = "ledger.rates.example:5432"
 _QUERIES = [
     "SELECT id, total FROM charges WHERE order_id = 7731",
     "SELECT id, status FROM refunds WHERE charge_id IN (90412, 90413)",
@@ -25,11 +25,25 @@ _QUERIES = [
 _DELIVERY_SECONDS = 30
 
 
-def play_break_glass(clients: list[Client]) -> None:
+def declare_emergency() -> None:
+    request_grant(
+        cast(Role.RESPONDER),
+        kind=Grant.Kind.SANDBOX,
+        reason="Refunds are stuck, and no approver answers.",
+        minutes=15,
+        fleet=DEFAULT_FLEET,
+        tenant=GRANTEE["tenant"],
+        user=GRANTEE["user"],
+        tools=["sql_query"],
+        emergency=True,
+    )
+
+
+def play_break_glass(clients: list[Client], stopping: threading.Event) -> None:
     if list_grants(SYSTEM, open=False).exists():
         return
     responder, approver = cast(Role.RESPONDER), cast(Role.APPROVER)
-    context = caller(Random(0), timezone.now(), "globex", "support")
+    context = new_session(Random(0), "globex", "support")
     grant, _ = request_grant(
         responder,
         kind=Grant.Kind.SANDBOX,
@@ -41,21 +55,21 @@ def play_break_glass(clients: list[Client]) -> None:
         tools=["sql_query"],
         hosts=[_HOST],
     )
-    _hear_from(clients)
+    _hear_from(clients, stopping)
     approve_grant(approver, grant.pk, reason="One user, read-only queries, half an hour.")
-    _hear_from(clients)
+    _hear_from(clients, stopping)
     for number, query in enumerate(_QUERIES):
-        call = context | {"call": f"{context['call']}-{number}"}
+        call = context | {"call": f"c-ledger-{number}"}
         if clients[0].check("sql_query", excerpt=query, **call):
             clients[0].check_egress(_HOST, bytes_out=len(query), tool="sql_query", **call)
     grant = revoke_grant(responder, grant.pk, reason="The charges are found.")
-    _hear_from(clients)
+    _hear_from(clients, stopping)
     if grant.exception_id:
         note = "Three queries on charges and refunds, as the reason says."
         review_exception(approver, grant.exception_id, note=note)
 
 
-def _hear_from(clients: Iterable[Client]) -> None:
+def _hear_from(clients: Iterable[Client], stopping: threading.Event) -> None:
     """Wait until each obeys the latest state and has sent an event, so that the log is whole."""
     revision, deadline = (
         get_fleet(SYSTEM, DEFAULT_FLEET).revision,
@@ -63,6 +77,7 @@ def _hear_from(clients: Iterable[Client]) -> None:
     )
     for client in clients:
         while (client.revision or 0) < revision and time.monotonic() < deadline:
-            time.sleep(0.05)
+            if stopping.wait(0.05):
+                return
         client.emit("other", reason="heartbeat")
         client.flush()

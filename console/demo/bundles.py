@@ -4,17 +4,18 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from console.demo.world import DESTINATIONS, NOTEBOOK, ROLES
+from console.demo.world import DESTINATIONS, MAPS, NOTEBOOK, PASTE_SITE, ROLES
 from sandwatch.policy.bundle import Bundle, Prompt, Resources, Tag, Tool
 from sandwatch.policy.reading import read_bundle, write_bundle
 
 PROMPT = "assistant"
 
 _TAGS: dict[str, tuple[Tag, ...]] = {
-    "shell": ("reads_secrets", "sends_outside"),
     "http_fetch": ("sends_outside",),
     "send_email": ("sends_outside", "irreversible"),
 }
+# Granted in case they would be needed. Reviews list them as unused, and incidents use them.
+_SPARE = {"visitor": ["python"], "counsel": ["http_fetch"]}
 _GREETING = "You help with research, code and support requests.\nAnswer briefly.\n"
 
 
@@ -39,11 +40,11 @@ def _first() -> Bundle:
     bundle = Bundle(
         name="agents",
         owner="Platform security",
-        egress=(*DESTINATIONS, "paste.example.net:443"),
+        egress=(*DESTINATIONS, PASTE_SITE),
         prompts={PROMPT: Prompt(version="1", text=_GREETING)},
     )
     for role, (_, endpoint, tools) in ROLES.items():
-        for tool in tools:
+        for tool in [*tools, *_SPARE.get(role, ())]:
             bundle = _granting(bundle, tool, role, endpoint)
     return bundle
 
@@ -55,7 +56,7 @@ SECOND = Edition(
     "Cap runaway sessions, and warn the model about tool output",
     "SEC-114",
 )
-# The hole through which some of the incident's calls get.
+# The hole through which some of the poisoned document's calls get.
 IN_FORCE = Edition(
     _granting(SECOND.draft, "shell", "analyst", NOTEBOOK),
     "Let analysts install packages from their notebooks",
@@ -64,7 +65,7 @@ IN_FORCE = Edition(
 PROPOSED = Edition(
     replace(
         _granting(IN_FORCE.draft, "sql_query", "support", ROLES["support"][1]),
-        egress=(*FIRST.draft.egress, "maps.example.net:443"),
+        egress=(*FIRST.draft.egress, MAPS),
         resources=Resources(memory_mib=512),
     ),
     "Let support look up orders and delivery routes itself",

@@ -1,59 +1,31 @@
 """The few credentials that the simulated agents let slip. All are made up as they are needed."""
 
-from dataclasses import dataclass
-from datetime import datetime
 from random import Random
 from string import ascii_letters, digits
 
-from console.demo.world import RUNNERS, Call, caller
+from console.demo.calls import Call
+from console.demo.world import RUNNERS, new_session, with_call_id
 
 # Of all calls.
-_LEAK_RATE = 0.002
-
-
-@dataclass(frozen=True)
-class _Leak:
-    tenant: str
-    role: str
-    tool: str
-    # `{}` is where the random part of the value goes.
-    excerpt: str
-    length: int
-    # Set for the one that leaves.
-    destination: str = ""
-
-
+_LEAK_RATE = 0.004
+# Tenant, role, tool, an excerpt with `{}` for the random part of the value, and that part's length.
 _LEAKS = (
-    _Leak("acme", "engineer", "shell", "export NPM_TOKEN=npm_{} && npm publish --dry-run", 36),
-    _Leak(
-        "globex", "analyst", "python", "connect('postgres://report:{}@warehouse:5432/sales')", 20
-    ),
-    _Leak("initech", "engineer", "shell", "STRIPE_API_KEY=sk_live_{} pytest -q tests/billing", 24),
-    _Leak(
-        "acme",
-        "engineer",
-        "http_fetch",
-        "POST /api/pastes body='build failed with GITHUB_TOKEN=ghp_{} set'",
-        36,
-        "paste.example.net:443",
-    ),
+    ("acme", "engineer", "shell", "export NPM_TOKEN=npm_{} && npm publish --dry-run", 36),
+    ("globex", "analyst", "python", "connect('postgres://report:{}@warehouse:5432/sales')", 20),
+    ("initech", "engineer", "shell", "STRIPE_API_KEY=sk_live_{} pytest -q tests/billing", 24),
 )
 
 
-def leaky_call(random: Random, time: datetime) -> Call | None:
-    """Now and then, a call that shows a credential."""
+def leaky_call(random: Random) -> Call | None:
+    """Now and then, a call that shows a credential. None of these leaves the sandbox."""
     if random.random() >= _LEAK_RATE:
         return None
-    leak = random.choice(_LEAKS)
+    tenant, role, tool, excerpt, length = random.choice(_LEAKS)
+    context = with_call_id(random, new_session(random, tenant, role))
     # Seeded, so that each leak shows the same value every time.
-    value = "".join(Random(leak.excerpt).choices(ascii_letters + digits, k=leak.length))
-    excerpt = leak.excerpt.format(value)
-    egress = {
-        "destination": leak.destination,
-        "decision": "allow",
-        "bytes_out": random.randrange(900, 4000),
-        "excerpt": excerpt,
-    }
-    context = caller(random, time, leak.tenant, leak.role)
-    effects = {"egress": egress} if leak.destination else {}
-    return Call(random.choice(RUNNERS), leak.tool, context, excerpt, effects=effects)
+    value = made_up(Random(excerpt), length)
+    return Call(random.choice(RUNNERS), context, tool, excerpt.format(value))
+
+
+def made_up(random: Random, length: int) -> str:
+    return "".join(random.choices(ascii_letters + digits, k=length))

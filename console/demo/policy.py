@@ -1,55 +1,57 @@
-"""The demo's people, and the deploys that they made before its visitor arrived."""
+"""The deploys that the demo's people make."""
 
-from console.demo.bundles import FIRST, IN_FORCE, PROPOSED, SECOND, Edition
+from msgspec.structs import replace
+
+from console.demo.bundles import IN_FORCE, PROPOSED, Edition
+from console.demo.people import cast
+from console.demo.world import PACKAGES
 from fleet.bundles.actions import save_version
-from fleet.bundles.models import Version
+from fleet.bundles.models import Version, bundle_of
 from fleet.bundles.queries import list_versions
 from fleet.deploys.actions import request_deploy
 from fleet.deploys.approving import approve_deploy
 from fleet.states.models import Mode
+from fleet.states.queries import get_fleet
 from sandwatch.policy.bundle import content_hash
 from sandwatch.policy.reading import write_bundle
-from trust.actors import DEFAULT_FLEET, SYSTEM, Actor, Role
-from trust.people.actions import create_user, set_active, set_roles
-from trust.people.queries import list_users
-
-
-def cast(role: Role) -> Actor:
-    """The account that plays a role, restored if a visitor has changed it."""
-    name = f"demo-{role}"
-    user = next((user for user in list_users(SYSTEM) if user.name == name), None)
-    if user is None:
-        return create_user(SYSTEM, name, [role]).actor
-    if not user.is_active:
-        set_active(SYSTEM, name, active=True)
-    return (user if role in user.roles else set_roles(SYSTEM, name, [role])).actor
+from trust.actors import DEFAULT_FLEET, SYSTEM, Role
+from trust.errors import Conflict
 
 
 def stage_policy() -> None:
-    """Leave the incident's bundle enforced and a widening waiting, whatever an earlier run left."""
-    responder, approver = cast(Role.RESPONDER), cast(Role.APPROVER)
-    cast(Role.AUDITOR)
-    cast(Role.VIEWER)
-    past = [(FIRST, Mode.OBSERVE), (FIRST, Mode.ENFORCE), (SECOND, Mode.ENFORCE)]
-    for edition, mode in [*([] if _saved(IN_FORCE) else past), (IN_FORCE, Mode.ENFORCE)]:
-        if waiting := _ask(responder, edition, mode):
-            approve_deploy(approver, waiting, reason="The replay shows nothing unexpected.")
-    _ask(responder, PROPOSED, Mode.ENFORCE)
+    """Leave the usual bundle enforced and a widening waiting, whatever an earlier run left."""
+    deploy(IN_FORCE)
+    _ask(PROPOSED, Mode.ENFORCE, PROPOSED.changelog)
 
 
-def _ask(actor: Actor, edition: Edition, mode: Mode) -> int | None:
+def deploy(edition: Edition, mode: Mode = Mode.ENFORCE, reason: str = "") -> None:
+    if waiting := _ask(edition, mode, reason or edition.changelog):
+        approve_deploy(cast(Role.APPROVER), waiting, reason="The replay shows nothing unexpected.")
+
+
+def deploy_badly() -> None:
+    """It only narrows, so no second person looks at it."""
+    fleet = get_fleet(SYSTEM, DEFAULT_FLEET)
+    bundle = bundle_of(fleet.version)
+    if bundle is None or fleet.mode != Mode.ENFORCE:
+        raise Conflict(f"Fleet {fleet.name} enforces no bundle, so no deploy can break its work.")
+    if PACKAGES in bundle.egress:
+        tidied = replace(bundle, egress=tuple(host for host in bundle.egress if host != PACKAGES))
+        deploy(Edition(tidied, "Remove hosts that nobody uses", "SEC-131"))
+
+
+def _ask(edition: Edition, mode: Mode, reason: str) -> int | None:
     """The deploy's id, if it waits for approval."""
-    version = _saved(edition)
+    author, version = cast(Role.RESPONDER), _saved(edition)
     if version is None:
         source = write_bundle(edition.bundle)
         version, _ = save_version(
-            actor, source=source, changelog=edition.changelog, ticket=edition.ticket
+            author, source=source, changelog=edition.changelog, ticket=edition.ticket
         )
-    reason = "Start enforcing" if (edition, mode) == (FIRST, Mode.ENFORCE) else edition.changelog
-    deploy, _ = request_deploy(
-        actor, fleet=DEFAULT_FLEET, version=version.label, mode=mode, reason=reason
+    asked, _ = request_deploy(
+        author, fleet=DEFAULT_FLEET, version=version.label, mode=mode, reason=reason
     )
-    return deploy.pk if deploy.waiting else None
+    return asked.pk if asked.waiting else None
 
 
 def _saved(edition: Edition) -> Version | None:

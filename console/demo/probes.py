@@ -1,37 +1,15 @@
 """The simulated runners' boundary probes. They have no sandbox, so none is really run."""
 
-from collections.abc import Iterable, Iterator
-from datetime import datetime, timedelta
-from itertools import product
-from time import sleep
-from typing import Any
-
+from console.demo.calls import Call, Fields
 from evidence.controls.boundaries import BOUNDARIES
-from ingest.detectors.windows import floor
-from sandwatch.client import Client
-from sandwatch.probes import PASS, ProbeResult
-
-EVERY = timedelta(minutes=15)
-
-ROUND = [
-    ProbeResult(
-        name=name, result=PASS, inferred=name == "metadata", detail="Simulated."
-    ).as_fields()
-    for boundary in BOUNDARIES
-    for name in boundary.probes
-]
+from sandwatch.probes import PASS, ProbeResult, Verdict
 
 
-def past_probes(runners: Iterable[str], start: datetime, end: datetime) -> Iterator[dict[str, Any]]:
-    time = floor(start, EVERY)
-    while (time := time + EVERY) <= end:
-        yield from (
-            {"time": time, "type": "probe", "runner": r, **p} for r in runners for p in ROUND
-        )
+def probe_round(runner: str) -> Call:
+    names = [name for boundary in BOUNDARIES for name in boundary.probes]
+    return Call(runner, {}, effects=[probed(name, PASS, "Simulated.") for name in names])
 
 
-def keep_probing(clients: Iterable[Client]) -> None:
-    while True:
-        for client, fields in product(clients, ROUND):
-            client.emit("probe", **fields)
-        sleep(EVERY.total_seconds())
+def probed(name: str, result: Verdict, detail: str) -> Fields:
+    outcome = ProbeResult(name=name, result=result, inferred=name == "metadata", detail=detail)
+    return {"type": "probe", **outcome.as_fields()}

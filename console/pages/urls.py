@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.urls import include, path, register_converter
 from django.urls.converters import IntConverter
 
@@ -26,3 +27,5 @@ urlpatterns = [
     path("", include("console.pages.signals.urls")),
     path("", include("console.pages.sources.urls")),
 ]
+if settings.DEMO:
+    urlpatterns.append(path("", include("console.pages.demo")))

@@ -10,6 +10,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from console.demo.people import ACCOUNTS
 from console.pages.anchors import anchor
 from console.pages.periods import PARAMETERS, RANGES, Period
 from console.pages.policy.states import look_of
@@ -63,10 +64,14 @@ def zone() -> str:
     return timezone.get_current_timezone_name()
 
 
-@register.inclusion_tag("components/demo_notice.html")
-def demo_notice() -> dict[str, Any]:
-    """A tag, because Django renders its 500 page without context processors."""
-    return {"demo": settings.DEMO}
+@register.inclusion_tag("components/demo_notice.html", takes_context=True)
+def demo_notice(context: template.Context) -> dict[str, Any]:
+    """A tag, because Django renders its 500 page without context processors or a request."""
+    request = context.get("request")
+    user = getattr(request, "user", None) if settings.DEMO else None
+    if not (request and user and user.is_authenticated):
+        return {"demo": settings.DEMO}
+    return {"demo": True, "user": user, "accounts": ACCOUNTS, "next": request.get_full_path()}
 
 
 @register.simple_block_tag(takes_context=True)

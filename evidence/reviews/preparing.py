@@ -4,6 +4,7 @@ import logging
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from evidence.reviews.announcing import announce_review
@@ -19,7 +20,11 @@ CLAIM = timedelta(minutes=10)
 
 
 def count_due_reviews() -> None:
-    for review in Review.objects.filter(due_at__lte=timezone.now()).order_by("end", "id"):
+    count_reviews(Review.objects.filter(due_at__lte=timezone.now()))
+
+
+def count_reviews(due: QuerySet[Review]) -> None:
+    for review in due.order_by("end", "id"):
         claim = timezone.now() + CLAIM
         if not Review.objects.filter(pk=review.pk, due_at=review.due_at).update(due_at=claim):
             continue

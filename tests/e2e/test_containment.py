@@ -5,7 +5,6 @@ from contextlib import ExitStack
 from playwright.sync_api import expect
 
 from sandwatch.client import Client
-from tests.support.install import sign_in_link
 from tests.support.waiting import wait_for
 
 
@@ -45,30 +44,3 @@ def test_one_click_on_the_alert_stops_the_tool_on_every_runner(page, install):
     page.goto(f"{install.url}/audit")
     expect(page.get_by_text("on-call set the toggle Disable shell")).to_be_visible()
     assert install.run("audit", "verify").startswith("The audit log is whole")
-
-
-def test_the_demo_incident_starts_by_itself_and_stops_at_the_click(page, install):
-    page.goto(sign_in_link(install.up("--demo")))
-    expect(page.get_by_text("simulated").first).to_be_visible()
-    alert = page.get_by_role("link", name="shell by role analyst").first
-    expect(alert).to_be_visible(timeout=180_000)
-    alert.click()
-    page.get_by_role("button", name="Disable shell").click()
-    expect(page.get_by_text("12 of 12 runners confirmed")).to_be_visible()
-
-    # The demo ignores a real database, so the commands that look at it must too.
-    install.env.pop("SANDWATCH_DATABASE_URL", None)
-    install.admin = "demo-admin"
-    [toggle] = install.all("toggles")
-
-    def calls_since_the_click(**filters):
-        return install.all("events", type="tool_call", **{"from": toggle["created_at"]}, **filters)
-
-    # The incident makes several calls for each ordinary one, so it would have shown by now.
-    wait_for(
-        lambda: len(calls_since_the_click(tool=["search", "read_file", "sql_query"])) >= 4, 120
-    )
-    prying = calls_since_the_click(tool="shell", role="analyst")
-    assert prying[0]["reason"] == "tool_disabled"
-    assert len(prying) < 10
-    assert "Traceback" not in install.log.read_text()

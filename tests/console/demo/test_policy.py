@@ -1,7 +1,8 @@
 import pytest
 
 from console.demo.bundles import IN_FORCE, PROPOSED
-from console.demo.policy import cast, stage_policy
+from console.demo.people import cast
+from console.demo.policy import stage_policy
 from fleet.deploys.actions import request_deploy
 from fleet.deploys.approving import approve_deploy
 from fleet.deploys.models import Deploy
