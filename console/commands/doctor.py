@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from console.commands.install import fail
-from console.doctor.examining import examine
 
 app = typer.Typer(add_completion=False)
 
@@ -17,6 +16,8 @@ def doctor(
     as_json: Annotated[bool, typer.Option("--json", help="Print a list of findings.")] = False,
 ) -> None:
     """Check the settings, keys, services, disk and clock, and say how to put each right."""
+    from console.doctor.examining import examine
+
     findings = []
     for finding in examine():
         findings.append(finding)

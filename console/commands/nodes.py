@@ -13,7 +13,6 @@ from console.commands.install import (
     writable_data_dir,
 )
 from console.server import startup
-from console.server.safety import broker_dangers, listening_dangers, refuse_if_unsafe
 
 web_app, worker_app, beat_app, migrate_app = (typer.Typer(add_completion=False) for _ in range(4))
 
@@ -63,6 +62,8 @@ def migrate() -> None:
 
 
 def _join(role: str, host: str = "") -> None:
+    from console.server.safety import broker_dangers, listening_dangers, refuse_if_unsafe
+
     with one_line_errors():
         writable_data_dir()
         set_up_django()

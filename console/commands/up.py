@@ -18,7 +18,6 @@ from console.commands.install import (
     writable_data_dir,
 )
 from console.server import startup
-from console.server.safety import listening_dangers, refuse_if_unsafe
 from console.server.supervisor import Child, stop
 
 app = typer.Typer(add_completion=False)
@@ -36,6 +35,7 @@ def up(
 ) -> None:
     """Migrate, then run the web, worker and beat processes until stopped."""
     from console.server.child import LISTENER_FD
+    from console.server.safety import listening_dangers, refuse_if_unsafe
 
     stopping: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from ingest.sources.framing.unwrapping import Found, unwrapped
-from ingest.sources.interface import BadRecord, Record, Source, attempt
+from ingest.sources.interface import Outcome, Record, Source, attempt
 from ingest.sources.registry import SOURCES
 from trust.errors import Invalid
 
@@ -59,8 +59,8 @@ def _source_of(record: Record) -> str | None:
     return next((name for name, source in SOURCES.items() if source.knows(content)), None)
 
 
-def _why_not(line: int, record: Record | BadRecord) -> str:
-    if isinstance(record, BadRecord):
+def _why_not(line: int, record: Record | Outcome) -> str:
+    if not isinstance(record, Record):
         return f"Line {line}: {record}"
     if isinstance(record.content, dict):
         return (
