@@ -13,6 +13,8 @@ from django.db.utils import ConnectionHandler, load_backend
 Database = BaseDatabaseWrapper
 
 CONTROL_FILE, EVENTS_FILE = "control.sqlite3", "events.sqlite3"
+# Present while a restore has yet to finish.
+NOTE_FILE = "unfinished.json"
 
 _BUSY_SECONDS = 60
 

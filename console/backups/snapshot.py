@@ -10,7 +10,14 @@ from django.db import transaction
 from django.utils import timezone
 
 from console.backups import control
-from console.backups.connections import CONTROL_FILE, EVENTS_FILE, Database, connected, run
+from console.backups.connections import (
+    CONTROL_FILE,
+    EVENTS_FILE,
+    NOTE_FILE,
+    Database,
+    connected,
+    run,
+)
 from console.backups.contents import Contents, Header
 from console.backups.keys import are_keys_of
 from console.backups.versions import refuse_newer
@@ -30,6 +37,8 @@ def snapshot(keys: Mapping[str, bytes], folder: Path | None = None) -> Iterator[
     """Of this install, or of the embedded one in a folder."""
     if folder and not all((folder / name).is_file() for name in (CONTROL_FILE, EVENTS_FILE)):
         raise Invalid(f"{folder} holds no embedded install.")
+    if folder and (folder / NOTE_FILE).exists():
+        raise Conflict(f"A restore was cut short in {folder}, so its data is not whole.")
     url = f"sqlite:///{folder / EVENTS_FILE}" if folder else settings.EVENT_STORE_URL
     with ExitStack() as stack:
         copier = stack.enter_context(closing(open_copier(url)))

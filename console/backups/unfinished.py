@@ -7,7 +7,7 @@ import msgspec
 from django.conf import settings
 from django.db import transaction
 
-from console.backups.connections import connected, is_embedded, run
+from console.backups.connections import NOTE_FILE, connected, is_embedded, run
 from console.backups.narrowings import Narrowings
 from sandwatch.client import files
 
@@ -57,4 +57,4 @@ def remove_note() -> None:
 
 
 def _file() -> Path:
-    return Path(settings.DATA_DIR) / "unfinished.json"
+    return Path(settings.DATA_DIR) / NOTE_FILE
