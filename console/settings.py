@@ -209,7 +209,14 @@ LOGGING = {
             "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
         }
     },
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "redacted"}},
+    "filters": {"repeats": {"()": "trust.logs.Repeats"}},
+    "handlers": {
+        "stderr": {
+            "class": "logging.StreamHandler",
+            "formatter": "redacted",
+            "filters": ["repeats"],
+        }
+    },
     "root": {
         "handlers": ["stderr"],
         "level": environment.read("LOG_LEVEL", environment.log_level, "warning"),

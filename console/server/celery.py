@@ -65,6 +65,8 @@ def _keep_time_without_beat(**_: Any) -> None:
     from console.nodes.timekeeping import Timekeeper
 
     timekeeper = Timekeeper({app.tasks[name]: s for name, s in SECONDS_BETWEEN_RUNS.items()})
-    signals.task_received.connect(lambda **_: timekeeper.hear(), weak=False)
+    # A message that came too late counts too: an overloaded worker must not take on more.
+    for signal in (signals.task_received, signals.task_revoked):
+        signal.connect(lambda **_: timekeeper.hear(), weak=False)
     signals.worker_shutting_down.connect(lambda **_: timekeeper.stop(), weak=False)
     timekeeper.start()

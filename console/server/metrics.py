@@ -9,6 +9,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from console.nodes.metrics import NodeCollector
+from console.nodes.timekeeping import unheard_since
 from fleet.gauges import FleetCollector
 from runbooks.alerts.models import Alert
 from runbooks.alerts.queries import UNRESOLVED, list_alerts
@@ -27,6 +28,11 @@ class _StateCollector(Collector):
         for severity in Alert.Severity.values:
             alerts.add_metric([severity], counts.get(severity, 0))
         yield alerts
+        yield GaugeMetricFamily(
+            "sandwatch_beat_unheard",
+            "1 while workers hear nothing from beat, and keep time themselves.",
+            int(unheard_since() is not None),
+        )
         yield GaugeMetricFamily(
             "sandwatch_notifications_waiting",
             "Messages in the outbox.",

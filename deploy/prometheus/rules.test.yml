@@ -36,6 +36,17 @@ tests:
         exp_samples:
           - {value: 1, labels: 'ALERTS{alertname="SandwatchDetectorsStopped",alertstate="firing",severity="page"}'}
 
+  - name: SandwatchBeatUnheard
+    interval: 1m
+    input_series:
+      - {series: sandwatch_beat_unheard, values: 0x10 1x30}
+    alert_rule_test: [{alertname: SandwatchBeatUnheard, eval_time: 13m, exp_alerts: []}]
+    promql_expr_test:
+      - expr: ALERTS{alertname="SandwatchBeatUnheard",alertstate="firing"}
+        eval_time: 20m
+        exp_samples:
+          - {value: 1, labels: 'ALERTS{alertname="SandwatchBeatUnheard",alertstate="firing",severity="ticket"}'}
+
   - name: SandwatchRoleMissing
     interval: 1m
     input_series:

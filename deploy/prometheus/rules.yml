@@ -27,6 +27,14 @@ groups:
           summary: The detectors have stopped, so no alert can open.
           description: Check the workers, with `sandwatch doctor`.
 
+      - alert: SandwatchBeatUnheard
+        expr: max(sandwatch_beat_unheard) == 1
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: The workers hear nothing from beat, and keep time themselves.
+          description: Check beat and Redis, with `sandwatch doctor`.
+
       - alert: SandwatchRoleMissing
         expr: max by (role) (sandwatch_nodes) == 0
         for: 5m

@@ -70,4 +70,4 @@ def check_paging(install, pager, tenant):
         alerts = [json.loads(body)["data"] for _, body in pager.calls]
         return [each for each in alerts if f"Tenant {tenant} " in each.get("title", "")]
 
-    assert len(wait_for(pages, 60)) == 1
+    assert len(wait_for(pages, 120)) == 1

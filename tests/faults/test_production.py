@@ -1,5 +1,6 @@
 """Faults in a production layout. The tests share one install, and each leaves it whole."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -52,13 +53,21 @@ def pager(production):
 
 @contextmanager
 def traffic_through_a_fault(production, runner, name):
-    with Traffic(production, name) as traffic:
+    with Traffic(production, name, pause=0.4) as traffic:
         yield traffic
         traffic.wait_for_acknowledgements()
     traffic.check()
     assert runner.flush(60)
     check_audit(production)
     production.check_running()
+
+
+def wait_until_beat_is(production, *, unheard):
+    def is_so():
+        time.sleep(0.5)  # Asking without a pause would starve the nodes on a small machine.
+        return production.metric("sandwatch_beat_unheard") == unheard
+
+    wait_for(is_so, 120)
 
 
 def held_up(production):
@@ -88,28 +97,24 @@ def test_a_web_node_killed_between_a_commit_and_its_answer(production, responder
     assert traffic.duplicates
 
 
-def test_workers_killed_between_folding_a_batch_and_striking_it_off(production, runner, pager):
-    def kill_the_workers_after_a_fold():
+def test_beat_and_workers_killed_between_folding_a_batch_and_striking_it_off(
+    production, runner, pager
+):
+    def kill_after_a_fold():
         with psycopg.connect(production.database_url) as database:
             sql = "SELECT id FROM event_batches ORDER BY number FOR UPDATE SKIP LOCKED"
             held = [id for (id,) in wait_for(lambda: database.execute(sql).fetchall())]
             sql = "SELECT FROM ingest_foldedbatch WHERE id = ANY(%s)"
             wait_for(lambda: database.execute(sql, [held]).rowcount, 60)
-            production.kill(*WORKERS)
+            production.kill("beat", *WORKERS)
 
     with traffic_through_a_fault(production, runner, "workers") as traffic:
-        traffic.strike(kill_the_workers_after_a_fold)
+        traffic.strike(kill_after_a_fold)
         production.start(*WORKERS)
-        check_paging(production, pager, "after-workers")
-    assert traffic.statuses == {200}
-
-
-def test_without_beat_the_workers_keep_time_and_say_so(production, responder, runner):
-    with traffic_through_a_fault(production, runner, "beat") as traffic:
-        traffic.strike(lambda: production.kill("beat"))
-        wait_for(lambda: BEAT_UNHEARD in responder.read("/detectors"), 60)
+        check_paging(production, pager, "without-beat")
+        wait_until_beat_is(production, unheard=True)
         production.start("beat")
-        wait_for(lambda: BEAT_UNHEARD not in responder.read("/detectors"), 60)
+        wait_until_beat_is(production, unheard=False)
     assert traffic.statuses == {200}
 
 
@@ -118,10 +123,13 @@ def test_without_redis_ingest_toggles_and_paging_go_on(production, responder, ru
         traffic.strike(production.redis.stop)
         check_brake(production, responder, runner)
         check_paging(production, pager, "without-redis")
-        wait_for(lambda: BEAT_UNHEARD in responder.read("/"), 60)
+        wait_until_beat_is(production, unheard=True)
+        assert BEAT_UNHEARD in responder.read("/")
         production.redis.start()
-        wait_for(lambda: BEAT_UNHEARD not in responder.read("/detectors"), 90)
+        wait_until_beat_is(production, unheard=False)
+        assert BEAT_UNHEARD not in responder.read("/")
     assert traffic.statuses == {200}
+    assert (production.folder / "beat.log").read_text().count("Message Error") <= 5
 
 
 @pytest.mark.parametrize("mode", ["fast", "immediate"])
@@ -148,3 +156,27 @@ def test_while_postgresql_restarts_all_answers_are_503(production, responder, ru
         check_brake(production, responder, runner)
         check_paging(production, pager, f"after-{mode}")
     assert traffic.statuses == {200, 503}
+
+
+def test_with_postgresqls_disk_full_a_toggle_is_either_kept_or_refused_in_plain_words(
+    production, responder, runner
+):
+    tool = check_brake(production, responder, runner)
+    with traffic_through_a_fault(production, runner, "disk") as traffic:
+        try:
+            traffic.strike(production.disk.fill)
+            traffic.wait_for_refusals()
+            # Each table's last page has room for a few more rows.
+            replies = (
+                (name, responder.disable(name)) for name in map("tool-{}".format, range(200))
+            )
+            unsaved, refusal = next(each for each in replies if "Toggle set" not in each[1].text)
+            assert (refusal.status_code, "Retry-After" in refusal.headers) == (503, True)
+            assert "disk is full, so this was not saved" in refusal.text
+            assert tool in responder.read("/toggles")
+            assert runner.check(tool, tenant="brake").reason == "tool_disabled"
+        finally:
+            production.disk.empty()
+        check_brake(production, responder, runner)
+    assert traffic.statuses == {200, 503}
+    assert unsaved not in [toggle["target"] for toggle in production.all("toggles")]

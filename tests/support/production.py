@@ -1,5 +1,6 @@
 """An install as in production: PostgreSQL, Redis, two web nodes behind nginx, workers and beat."""
 
+import re
 import subprocess
 from contextlib import ExitStack, contextmanager
 
@@ -8,6 +9,7 @@ import requests
 from tests.support.balancer import running_balancer
 from tests.support.install import Install
 from tests.support.services import free_port, running_postgres, running_redis
+from tests.support.small_disk import MEBIBYTE, small_disk
 from tests.support.waiting import wait_for
 
 WEB_NODES = ("web-1", "web-2")
@@ -17,8 +19,9 @@ WORKERS = ("worker-1", "worker-2")
 class Production(Install):
     """The nodes share their keys and the two servers, and nothing else."""
 
-    def __init__(self, folder, postgres, redis):
-        self.postgres, self.redis, self.database_url = postgres, redis, postgres.database()
+    def __init__(self, folder, postgres, redis, disk):
+        self.postgres, self.redis, self.disk = postgres, redis, disk
+        self.database_url = postgres.database(disk.path)
         super().__init__(folder, self.database_url)
         self.port, self.nodes = free_port(), {}
         self.ports = {name: free_port() for name in WEB_NODES}
@@ -54,6 +57,11 @@ class Production(Install):
         for port in self.ports.values():
             wait_for(lambda port=port: self._is_ready(port), 120)
 
+    def metric(self, name):
+        """From a node itself, as through a proxy it would take a token."""
+        page = requests.get(f"http://127.0.0.1:{self.ports['web-1']}/metrics").text
+        return float(re.search(rf"^{name} (\S+)$", page, re.M)[1])
+
     def check_running(self):
         for name, process in self.nodes.items():
             assert process.poll() is None, (self.folder / f"{name}.log").read_text()
@@ -70,7 +78,9 @@ class Production(Install):
 def running_production(folder):
     with ExitStack() as running:
         postgres, redis = map(running.enter_context, (running_postgres(), running_redis()))
-        install = Production(folder, postgres, redis)
+        # Its tables are on a disk that a test can fill.
+        disk = running.enter_context(small_disk(postgres.folder / "tables", 128 * MEBIBYTE))
+        install = Production(folder, postgres, redis, disk)
         running.callback(lambda: install.kill(*install.nodes))
         running.enter_context(
             running_balancer(folder / "nginx", install.port, install.ports.values())

@@ -52,11 +52,13 @@ class Postgres:
         self._run("pg_ctl", "stop", "--wait", "--mode", mode)
         self.running = False
 
-    def database(self):
-        """The URL of a new, empty one."""
+    def database(self, folder=None):
+        """The URL of a new, empty one, whose tables are in `folder` if that is given."""
         name = f"sandwatch_{uuid.uuid4().hex}"
         with psycopg.connect(self.url, autocommit=True) as server:
-            server.execute(f"CREATE DATABASE {name}")
+            if folder:
+                server.execute(f"CREATE TABLESPACE {name} LOCATION '{folder}'")
+            server.execute(f"CREATE DATABASE {name} TABLESPACE {name if folder else 'DEFAULT'}")
         return self.url.removesuffix("postgres") + name
 
     def _run(self, program, *arguments):
@@ -74,7 +76,7 @@ def running_postgres(**settings):
     # Not under pytest's folder, which only its owner may enter.
     with tempfile.TemporaryDirectory(prefix="sandwatch-postgres-") as folder:
         if os.geteuid() == 0:
-            shutil.chown(folder, "postgres")
+            shutil.chown(folder, "postgres", "postgres")
         server = Postgres(Path(folder), settings)
         server.start()
         try:

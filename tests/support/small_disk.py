@@ -1,6 +1,7 @@
 """A real filesystem of a few megabytes, mounted where only the programs under test see it."""
 
 import errno
+import os
 import shlex
 import shutil
 import subprocess
@@ -32,7 +33,8 @@ class SmallDisk:
 
     def fill(self, leaving=0):
         """As another program's log would."""
-        with (self.path / "filler").open("ab", buffering=0) as filler:
+        with (self.path / "filler").open("r+b", buffering=0) as filler:
+            filler.seek(0, os.SEEK_END)
             try:
                 while not leaving or self.free > leaving:
                     filler.write(bytes(64 * 1024))
@@ -41,17 +43,26 @@ class SmallDisk:
                     raise
 
     def empty(self):
-        (self.path / "filler").unlink(missing_ok=True)
+        os.truncate(self.path / "filler", 0)
 
 
 @contextmanager
 def small_disk(mount_point, size):
+    """It belongs to the owner of the folder that `mount_point` is made in."""
     mount_point.mkdir()
-    script = f'mount -t tmpfs -o size={size},mode=700 small "$0" && echo mounted && exec cat'
-    command = [find_program("unshare"), "--map-root-user", "--mount", "sh", "-c", script]
+    script = (
+        f'mount -t tmpfs -o size={size},mode=700 small "$0" && touch "$0/filler" '
+        "&& echo mounted && exec cat"
+    )
+    owner = mount_point.parent.stat()
     # The namespace lasts until its input closes, however the test ends.
     with subprocess.Popen(
-        [*command, mount_point], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        [find_program("unshare"), "--map-root-user", "--mount", "sh", "-c", script, mount_point],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+        user=owner.st_uid,
+        group=owner.st_gid,
     ) as holder:
         assert holder.stdout.readline() == "mounted\n", "this user cannot make a mount namespace"
         yield SmallDisk(holder.pid, mount_point)

@@ -1,7 +1,7 @@
 import logging
 import secrets
 
-from trust.logs import RedactingFormatter
+from trust.logs import RedactingFormatter, Repeats
 
 
 def test_a_log_line_loses_its_secrets_and_terminal_escapes():
@@ -11,3 +11,17 @@ def test_a_log_line_loses_its_secrets_and_terminal_escapes():
     line = RedactingFormatter().format(record)
     assert line.startswith("\\x1b[2Jfailed\nValueError: bad value [redacted:")
     assert secret not in line
+
+
+def test_one_cause_is_logged_once_a_minute_and_hides_no_other():
+    repeats = Repeats()
+
+    def passes(seconds, error=None, name="celery.app.trace"):
+        exc_info = error and (type(error), error, None)
+        fields = {"name": name, "msg": "Failed", "exc_info": exc_info, "created": 1e9 + seconds}
+        return repeats.filter(logging.makeLogRecord(fields))
+
+    assert [passes(s, OSError("refused")) for s in (0, 1, 59, 60)] == [True, False, False, True]
+    assert passes(61, OSError("no space"))
+    assert [passes(s, name="trust.outages") for s in (0, 1)] == [True, False]
+    assert [passes(s) for s in (0, 1)] == [True, True]
