@@ -5,6 +5,7 @@ import time
 import uuid
 from pathlib import Path
 from typing import Any
+from urllib.parse import parse_qs, urlsplit
 
 from django.conf import settings
 from kombu.transport import filesystem
@@ -29,7 +30,8 @@ def _redis(url: str) -> dict[str, Any]:
             "health_check_interval": _TIMEOUT_SECONDS,
         },
     }
-    if url.startswith("rediss:") and "ssl_" not in url:
+    is_stated = any(name.startswith("ssl_") for name in parse_qs(urlsplit(url).query))
+    if url.startswith("rediss:") and not is_stated:
         # Left to itself, Kombu accepts any certificate.
         options["broker_use_ssl"] = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
     return options
