@@ -38,6 +38,8 @@ class Rollout:
     events_only: list[RunnerSummary]
     # Set for a rotation, in which no runner takes part.
     rotation: Rotation | None = None
+    # Whether it names a runner that registered itself, and so can do that again as another.
+    can_be_left: bool = False
 
     @property
     def total(self) -> int:

@@ -16,6 +16,7 @@ from sandwatch.policy.decision import DENY_REASONS
 from trust.actors import Actor, Right
 from trust.errors import NotFound
 from trust.scope import Scope
+from trust.tokens.models import Token
 
 # A runner last heard of longer than this before a change has no bearing on it.
 RECENT = timedelta(days=1)
@@ -68,6 +69,7 @@ def rollout(actor: Actor, toggle: Toggle) -> Rollout:
         runners=[standing(runner) for runner in runners if runner.leases],
         departed=[standing(runner) for runner in recent if runner.status == Status.DEPARTED],
         events_only=[runner for runner in recent if runner.status == Status.EVENTS_ONLY],
+        can_be_left=bool(toggle.runner) and toggle.in_force and _registered_itself(toggle),
     )
 
 
@@ -92,3 +94,8 @@ def containment_reasons(scope: Scope, fleet: str, since: datetime) -> set[str]:
 
 def _scope_reached(actor: Actor, toggle: Toggle) -> Scope:
     return Scope.of([toggle.tenant]) if toggle.tenant else actor.scope
+
+
+def _registered_itself(toggle: Toggle) -> bool:
+    tokens = Token.objects.filter(name=toggle.runner, registered_by__isnull=False)
+    return (tokens.filter(fleet=toggle.fleet) if toggle.fleet else tokens).exists()

@@ -9,6 +9,7 @@ from urllib.parse import SplitResult, urlsplit
 
 from sandwatch.control.state import Restriction
 from sandwatch.policy.bundle import Bundle
+from sandwatch.tokens import lasting_part
 
 ToggleHook = Callable[[Restriction], str | None]
 BundleHook = Callable[[Bundle], object]
@@ -80,4 +81,4 @@ def chosen_folder(given: str | os.PathLike[str] | None, token: str) -> Path:
         base = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
     except RuntimeError:  # A container's user may have no home.
         base = Path(".local", "state")
-    return (base / "sandwatch-client" / token_hash(token)).absolute()
+    return (base / "sandwatch-client" / token_hash(lasting_part(token))).absolute()

@@ -118,3 +118,15 @@ def test_one_ticket_warns_of_the_tokens_in_use_that_have_no_successor(store, tim
     for _ in range(2):
         warn_of_expiring_tokens()
     assert Alert.objects.get().title == "Tokens in use expire on 2027-03-02: runner used"
+
+
+def test_a_stolen_token_cannot_outlive_its_overlap_through_another(person, time_machine):
+    stolen, secret = create_token(SYSTEM, "user", person("responder").name)
+    rotate_token(SYSTEM, stolen.pk, overlap_hours=2)
+    child, _ = create_token(holder(secret), "user", "responder")
+    time_machine.shift(timedelta(hours=1))
+    _, renewed = rotate_token(child.actor, child.pk)
+    assert holder(renewed)
+    time_machine.shift(timedelta(hours=1))
+    with pytest.raises(Unauthenticated, match="expired"):
+        holder(renewed)

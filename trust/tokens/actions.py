@@ -1,5 +1,6 @@
 """Minting, rotating and revoking tokens."""
 
+import json
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
@@ -81,6 +82,9 @@ def rotate_token(
     same = ("kind", "name", "user", "fleet", "tenants", "roles")
     new = Token(**{column: getattr(old, column) for column in same})
     new.expires_at = old.expires_at and new.created_at + (old.expires_at - old.created_at)
+    if actor.token_id == old.pk:
+        # Or a stolen token, or one minted with it, would renew itself for ever.
+        new.expires_at = old.expires_at
     secret = _mint(actor, new)
     overlap_ends = new.created_at + timedelta(hours=overlap_hours)
     old.rotated_at = new.created_at
@@ -122,7 +126,8 @@ def _locked(actor: Actor, token_id: int, verb: str) -> Token:
 
 
 def _mint(actor: Actor, token: Token) -> str:
-    secret = new_secret(token.kind, keys.root_hash())
+    holder = [token.kind, token.name, token.fleet, token.tenants and sorted(token.tenants)]
+    secret = new_secret(token.kind, keys.root_hash(), keys.stamp(f"holder {json.dumps(holder)}"))
     token.secret_hash, token.prefix, token.created_by = hash_secret(secret), secret[:8], actor.label
     token.save()
     return secret

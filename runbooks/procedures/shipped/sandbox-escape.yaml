@@ -27,6 +27,6 @@ steps:
     hours_before: 24
     text: Their data was within reach. A compromised runner can leave events out, so compare with network and host logs that it cannot write to.
   - title: Rotate what the host could read
-    text: Have an admin revoke the runner's token on [Tokens](/tokens). Rotate the host's cloud role, its mounted secrets and those of every sandbox on it, and look for their use elsewhere.
+    text: Have an admin revoke the runner's token on [Tokens](/tokens). If the host holds an enrolment token, it can register under a new name and so leave the quarantine; rotate that token with no overlap, and hand the new one to the other hosts. Rotate the host's cloud role, its mounted secrets and those of every sandbox on it, and look for their use elsewhere.
   - title: Rebuild and probe
     text: Replace the host from a clean, patched image, and test its boundaries before it takes work. Lift the quarantine only then. Other hosts of the same image have the same hole.

@@ -7,7 +7,7 @@ from fleet.runners import registration
 from fleet.runners.models import Runner
 from ingest.store.interface import Filter
 from sandwatch.control.messages import REGISTER_PATH, Registration
-from tests.support.control import disable, wait_until_confirmed
+from tests.support.control import disable, toggled, wait_until_confirmed
 from tests.support.waiting import wait_for
 from trust.actors import SYSTEM, Right
 from trust.audit.models import AuditEntry
@@ -105,6 +105,43 @@ def test_clients_register_obey_renew_and_keep_their_names(console, store):
     names = set(Runner.objects.values_list("name", flat=True))
     assert len(names) == 2
     assert {event.runner for event in store.page(EVERYTHING, Filter(), limit=9).events} == names
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["runner", "enrolment"])
+def test_the_default_folder_outlasts_a_rotation(console, store, tmp_path, monkeypatch, kind):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    monkeypatch.delenv("SANDWATCH_CLIENT_DIR", raising=False)
+    old, secret = create_token(SYSTEM, kind, "ci")
+    before = console.client(token=secret, folder=None)
+    wait_until_confirmed(disable("shell"))
+    console.stop()
+    before.emit("other", tool="spooled")
+    before.close(0.2)
+
+    _, successor = rotate_token(SYSTEM, old.pk, overlap_hours=0)
+    after = console.client(token=successor, folder=None, start_timeout=0)
+    assert after.check("shell").reason == "tool_disabled"
+    stranger = console.client(token=create_token(SYSTEM, kind, "other")[1], folder=None)
+    assert stranger.revision is None
+    stranger.close(0)
+    console.start()
+    assert after.flush(20)
+    events = store.page(EVERYTHING, Filter(), limit=9).events
+    assert {"spooled", "shell"} <= {event.tool for event in events}
+    assert len({event.runner for event in events}) == 1
+
+
+def test_a_responder_is_told_that_the_host_can_leave_a_quarantine(enrolment, client, person, store):
+    client.force_login(person("responder"))
+    runner = register(enrolment[1]).runner
+    create_token(SYSTEM, "runner", "r-1")
+
+    def is_told(name):
+        toggle = toggled("quarantine_runner", runner=name)
+        return "under a new name" in client.get(f"/toggles/{toggle.pk}").text
+
+    assert (is_told(runner), is_told("r-1")) == (True, False)
 
 
 @pytest.mark.slow
