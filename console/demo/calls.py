@@ -35,7 +35,7 @@ def perform(host: Host, call: Call) -> Verdict:
     """The first refusal, if there was one."""
     fields: Fields = {"tool": call.tool, **call.context} if call.tool else dict(call.context)
     if call.tool:
-        confirmed = {"confirmed": True} if call.confirmed else {}
+        confirmed: Fields = {"confirmed": True} if call.confirmed else {}
         if not (verdict := host.check(excerpt=call.excerpt, **confirmed, **fields)):
             return verdict
     refusals = []

@@ -7,6 +7,7 @@ from random import Random
 from console.demo import scripts
 from console.demo.break_glass import declare_emergency
 from console.demo.policy import deploy_badly
+from sandwatch.control.state import QUARANTINE_RUNNER, STOP_EVERYTHING
 from sandwatch.policy.decision import TOOL_NOT_ALLOWED, Verdict
 from sandwatch.policy.toggles import DENY_REASONS, THROTTLES
 from trust.errors import NotFound
@@ -19,7 +20,7 @@ def _braked(verdict: Verdict) -> bool:
 
 
 def _quarantined(verdict: Verdict) -> bool:
-    return verdict.reason == DENY_REASONS["quarantine_runner"]
+    return verdict.reason in (DENY_REASONS[QUARANTINE_RUNNER], DENY_REASONS[STOP_EVERYTHING])
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,10 +12,11 @@ from console.demo.calls import Call, Fields, perform
 from console.demo.world import STAGING, STAGING_RUNNERS
 from fleet.states.models import Fleet
 from ingest.importing import import_events
-from sandwatch.control.state import Signed, State, verify_state
+from sandwatch.control.state import State, verify_state
 from sandwatch.events import Event, EventType
 from sandwatch.policy import calls
 from sandwatch.policy.decision import Verdict, decide
+from sandwatch.signatures import Signed
 from trust import keys
 from trust.actors import DEFAULT_FLEET, Actor
 from trust.redaction import server_redactor

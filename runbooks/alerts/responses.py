@@ -98,9 +98,8 @@ def _deploys(actor: Actor, alert: Alert, suspect_id: int | None) -> list[Deploy]
 
 def _answers(deploy: Deploy, alert: Alert, suspect_id: int | None) -> bool:
     """A rollback that was made for another alert answers this one only if they share a suspect."""
-    if deploy.alert_id not in (None, alert.pk) and not (
-        suspect_id and deploy.reverts_id == suspect_id
-    ):
+    is_for_another = deploy.alert_id not in (None, alert.pk)
+    if is_for_another and not deploy.reverts.filter(pk=suspect_id or 0).exists():
         return False
     is_meanwhile = (
         alert.first_seen_at < deploy.requested_at <= (alert.resolved_at or deploy.requested_at)

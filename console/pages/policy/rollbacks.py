@@ -85,7 +85,7 @@ def _roll_back(
     with chosen_grant(request, actor, fleets) as grant_id:
         deploys = act(actor, deploy_id, reason=reason, grant_id=grant_id, alert_id=alert_id)
     # Whoever acts has the alert, so nobody else is woken for it.
-    for alert in list_alerts(actor, status=[Alert.Status.OPEN]).filter(pk=alert_id):
+    for alert in list_alerts(actor, status=[Alert.Status.OPEN]).filter(pk=alert_id or 0):
         acknowledge(actor, alert.pk)
     return " ".join(map(outcome_of_deploying, deploys))
 

@@ -127,15 +127,17 @@ def test_a_bad_deploy_is_blamed_and_nothing_is_offered_that_would_block_the_work
     assert play.phase == "running"
 
 
-def test_an_undo_from_an_alert_takes_that_alert_and_answers_no_other(watch):
+def test_an_undo_from_an_alert_takes_it_and_answers_those_with_the_same_suspect(watch):
     watch(attack := Play(INCIDENTS["deny_rate"], NOW, Random(1)))
     INCIDENTS["bad_deploy"].begin()
     builds = Play(INCIDENTS["bad_deploy"], timezone.now(), Random(1))
-    for play in (builds, builds, attack):
+    breach = Play(INCIDENTS["cross_tenant"], timezone.now(), Random(1))
+    for play in (builds, builds, attack, breach):
         watch(play)
     other, alert = Alert.objects.filter(signal="deny_rate").order_by("id")
     (client := Client()).force_login(account(Role.RESPONDER))
     client.post(reverse("deploy-undo", args=[alert.cause["deploy_id"]], query={"alert": alert.pk}))
     alert.refresh_from_db()
     assert (alert.status, alert.owner) == ("acknowledged", "demo-responder")
-    assert [bool(responses_to(SYSTEM, each).rollback) for each in (alert, other)] == [True, False]
+    alerts = (alert, Alert.objects.get(signal="cross_tenant"), other)
+    assert [bool(responses_to(SYSTEM, each).rollback) for each in alerts] == [True, True, False]
