@@ -35,5 +35,6 @@ class Filler:
         [self._token] = server.call(inside.tokens, "shipper", ["fill"])
         self._url = f"{server.url}/api/v1/events"
 
-    def send(self, bodies: Iterator[bytes]) -> Sent:
-        return send(self._url, [(self._token, bodies)] * CONNECTIONS)
+    def send(self, bodies: Iterator[bytes], events_per_second: float = math.inf) -> Sent:
+        senders = [(self._token, bodies)] * CONNECTIONS
+        return send(self._url, senders, bodies_per_second=events_per_second / BATCH)

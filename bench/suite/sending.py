@@ -1,11 +1,12 @@
 """Sends load over HTTP, and counts what the other side says that it has kept."""
 
 import asyncio
+import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import count, takewhile
 
 import aiohttp
 import msgspec
@@ -18,6 +19,7 @@ BATCH = 1000
 SMALL_BATCH = 10
 # Enough for requests to be waiting at all times.
 CONNECTIONS = 8
+_ATTEMPTS = 30
 
 # One connection's token, and the bodies that it sends one after another.
 Sender = tuple[str, Iterable[bytes]]
@@ -49,22 +51,36 @@ def accepted(reply: bytes) -> int:
     return int(receipt["accepted"])
 
 
-def send(url: str, senders: Sequence[Sender], kept: Callable[[bytes], int] = accepted) -> Sent:
-    """A body that is refused for the moment is counted as an error, and sent again."""
-    sent, errors = Sent(), Counter[str]()
+def send(
+    url: str,
+    senders: Sequence[Sender],
+    kept: Callable[[bytes], int] = accepted,
+    bodies_per_second: float = math.inf,
+) -> Sent:
+    """A body that is refused for the moment, or cut off, is counted as an error and sent again."""
+    sent, errors, turns = Sent(), Counter[str](), count()
+
+    async def post(http: aiohttp.ClientSession, body: bytes, headers: dict[str, str]) -> bytes:
+        for _ in range(_ATTEMPTS):
+            try:
+                async with http.post(url, data=body, headers=headers) as reply:
+                    answer = await reply.read()
+                if reply.status not in (429, 503):
+                    reply.raise_for_status()
+                    return answer
+                errors[str(reply.status)] += 1
+            except aiohttp.ClientConnectionError as error:
+                errors[type(error).__name__] += 1
+            await asyncio.sleep(1)
+        raise RuntimeError(f"A body was not taken: {dict(errors)}")
 
     async def send_all(http: aiohttp.ClientSession, token: str, bodies: Iterable[bytes]) -> None:
         headers = {"Content-Type": "application/x-ndjson"}
         headers |= {"Authorization": f"Bearer {token}"} if token else {}
         for body in bodies:
-            for _ in range(30):
-                async with http.post(url, data=body, headers=headers) as reply:
-                    answer = await reply.read()
-                if reply.status not in (429, 503):
-                    break
-                errors[str(reply.status)] += 1
-                await asyncio.sleep(1)
-            reply.raise_for_status()
+            if (early := began + next(turns) / bodies_per_second - time.perf_counter()) > 0:
+                await asyncio.sleep(early)
+            answer = await post(http, body, headers)
             sent.events += kept(answer)
 
     async def run() -> None:

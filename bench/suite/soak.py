@@ -1,7 +1,6 @@
 """The soak is also the fill of the large store. On the way, a copy becomes the small one."""
 
 import time
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +11,7 @@ from bench.suite import inside
 from bench.suite.filling import Filler, Week
 from bench.suite.plan import Plan
 from bench.suite.results import Results, Target, say
-from bench.suite.sending import BATCH, lasting
+from bench.suite.sending import lasting
 from bench.suite.server import Server, copy_install
 
 _SAMPLES = 240
@@ -38,8 +37,9 @@ def soak(
         try:
             sent = [filler.send(weeks[0].bodies())]
             copy_install(server.folder, copy)
+            # So that a fast machine's fill lasts as long as the soak.
             pace = 0.9 * plan.events / max(seconds - (time.monotonic() - began), 1)
-            sent.append(filler.send(_paced(weeks[1].bodies(going), pace)))
+            sent.append(filler.send(weeks[1].bodies(going), pace))
         finally:
             done.set()
         samples, lasted = watching.result(), time.monotonic() - began
@@ -65,8 +65,10 @@ def soak(
 def _finish(
     server: Server, filler: Filler, week: Week, soaked: int, plan: Plan, results: Results
 ) -> None:
-    """The worker gets a little longer. Then the rest goes in while it has nothing to fold."""
-    is_short = plan.events - soaked > 2 * BATCH
+    """If much is missing, or the worker is far behind, the rest is stored and not folded."""
+    is_short = soaked < 0.98 * plan.events
+    if not is_short:
+        filler.send(week.bodies())
     if is_short or not server.await_folding(3 * plan.soak_minutes):
         with ThreadPoolExecutor(1) as thread:
             sending = thread.submit(filler.send, week.bodies())
@@ -81,14 +83,6 @@ def _finish(
         f"{stored:,} events, all sent through the server, {stored - soaked:,} of them after the "
         f"soak; {stored - folded:,} were left unfolded to save time",
     )
-
-
-def _paced(bodies: Iterator[bytes], events_per_second: float) -> Iterator[bytes]:
-    """So that a fast machine's fill lasts as long as the soak."""
-    began = time.monotonic()
-    for number, body in enumerate(bodies):
-        time.sleep(max(began + number * BATCH / events_per_second - time.monotonic(), 0))
-        yield body
 
 
 def _watch(server: Server, seconds: float, done: Event, results: Results) -> list[_Sample]:
