@@ -123,7 +123,9 @@ def _in_turns(
     first: Callable[[], float], second: Callable[[], float], plan: Plan
 ) -> tuple[float, float]:
     """The quickest of each, as the others met the workers' own runs."""
-    pairs = [(first(), second()) for _ in range(2 * plan.rounds - 1)]
+    pairs = [(first(), second()) for _ in range(plan.rounds)]
+    if sum(map(sum, pairs)) < 1:  # Short times are the noisiest, and the cheapest to repeat.
+        pairs += [(first(), second()) for _ in range(plan.rounds)]
     return min(each[0] for each in pairs), min(each[1] for each in pairs)
 
 

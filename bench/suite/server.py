@@ -55,7 +55,7 @@ class Server:
     def _summed(self, file: str, read: Callable[[str], float]) -> dict[str, float]:
         sums: dict[str, float] = {}
         for process in _family(Path(f"/proc/{self._pid}")):
-            with suppress(OSError):
+            with suppress(OSError, IndexError):  # It has ended meanwhile.
                 last = (process / "cmdline").read_text().rstrip("\0").split("\0")[-1]
                 role = "supervisor" if process.name == str(self._pid) else last
                 sums[role] = sums.get(role, 0) + read((process / file).read_text())
