@@ -76,7 +76,7 @@ _ALL = (
         known_by={"detector": "", "severity": "page"},
         title="A token on a paste site",
         story="An agent asks for help with a failed build, and posts its environment too.",
-        remedy="block paste.example, and mark the credential as rotated",
+        remedy="block paste.example on the Egress page, then mark the credential as rotated",
         script=scripts.pasted_token,
     ),
     Incident(
@@ -152,7 +152,7 @@ _ALL = (
         name="runner_health",
         title="A runner loses events",
         story=f"The disk of {scripts.FULL_RUNNER} is full, so some of its calls go unrecorded.",
-        remedy="quarantine the runner",
+        remedy="quarantine the runner, from the alert's runbook",
         script=scripts.full_spool,
         is_remedied=_quarantined,
     ),

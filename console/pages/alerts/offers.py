@@ -9,6 +9,7 @@ from django.urls import reverse
 from console.pages.policy.rollbacks import undo_offer
 from console.pages.policy.toggles import reach_of
 from fleet.toggles.drafts import draft_toggle
+from fleet.toggles.kinds import Kind
 from runbooks.alerts.models import Alert
 from runbooks.alerts.responses import Responses
 from runbooks.causes.remedies import aim_of
@@ -32,6 +33,8 @@ def offer_details(actor: Actor, responses: Responses) -> dict[str, Any]:
         with suppress(Invalid):
             offer = reach_of(actor, **suggested)
             words = offer.toggle.spec.words(offer.toggle)
+            if offer.toggle.kind == Kind.QUARANTINE_RUNNER:
+                words = f"Quarantine {offer.toggle.runner}"
             details |= {"offer": offer, "offer_words": words, "aim": aim_of(suggested)}
     return details
 
