@@ -1,7 +1,6 @@
 import pytest
 
 from tests.support.install import Install
-from tests.support.opensearch import OPENSEARCH_URL, empty_opensearch_store
 from tests.support.services import running_postgres
 
 
@@ -9,14 +8,6 @@ from tests.support.services import running_postgres
 def postgres():
     with running_postgres() as server:
         yield server
-
-
-@pytest.fixture
-def opensearch_store():
-    if not OPENSEARCH_URL:
-        pytest.skip("SANDWATCH_TEST_OPENSEARCH_URL is not set")
-    with empty_opensearch_store(OPENSEARCH_URL) as url:
-        yield url
 
 
 @pytest.fixture

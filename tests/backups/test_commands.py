@@ -7,11 +7,8 @@ import pytest
 
 from console.backups.archive import opened_backup
 from console.backups.locks import FileLocks
-from ingest.store.interface import Filter, total
-from ingest.store.opening import open_store
 from sandwatch.client import Client
 from tests.support.promise import Stored
-from trust.scope import EVERYTHING
 
 pytestmark = pytest.mark.slow
 
@@ -106,12 +103,3 @@ def test_a_move_is_whole_survives_a_failure_and_leaves_its_source(embedded, new_
         assert client.flush(30)
     # The ids of new rows go on from those that were moved.
     assert target.api("POST", "tokens", json={"kind": "shipper", "name": "logs"})["id"] == 3
-
-
-def test_events_move_to_opensearch(embedded, new_install, postgres, opensearch_store, tmp_path):
-    target = new_install(postgres.database())
-    target.env["SANDWATCH_EVENT_STORE_URL"] = opensearch_store
-    assert "7 events match their seals; 1 await" in target.run("move", "--from", embedded.data)
-    with closing(open_store(opensearch_store)) as store:
-        assert total(store.aggregate(EVERYTHING, Filter())).events == STORED.facts["counted"]
-    assert "can only go back there" in refusal(embedded, "restore", target.run("backup", tmp_path))

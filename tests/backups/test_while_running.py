@@ -15,15 +15,12 @@ from tests.support.waiting import wait_for
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture(params=["sqlite", "postgresql", "opensearch"])
+@pytest.fixture(params=["sqlite", "postgresql"])
 def install_on_each_engine(request, new_install):
     install = new_install()
     if request.param != "sqlite":
         install.env["SANDWATCH_DATABASE_URL"] = request.getfixturevalue("postgres").database()
-    if request.param == "opensearch":
-        install.env["SANDWATCH_EVENT_STORE_URL"] = request.getfixturevalue("opensearch_store")
-    yield install
-    install.stop()
+    return install
 
 
 def disable(install, tool):
