@@ -85,11 +85,12 @@ def test_every_page_detection_evidence_rescan_and_expiry_work(store_url, hook, i
     now = datetime.now(UTC).isoformat()
     denial = {"time": now, "type": "tool_call", "decision": "deny", "tenant": "globex"}
     denials = [denial | {"id": f"d-{n}", "tool": "shell", "excerpt": BADGE} for n in range(200)]
-    sender = bearer(install.token("runner", "r-1"))
     earlier = (datetime.now(UTC) - timedelta(days=3)).isoformat()
     routine = [{"time": earlier, "type": "tool_call", "tenant": "initech"}] * 7
-    reply = requests.post(f"{install.url}/api/v1/events", json=denials + routine, headers=sender)
-    assert reply.json()["accepted"] == 207
+    for runner, events in (("r-1", denials), ("r-2", routine)):
+        sender = bearer(install.token("runner", runner))
+        reply = requests.post(f"{install.url}/api/v1/events", json=events, headers=sender)
+        assert reply.json()["accepted"] == len(events)
 
     wait_for(lambda: "globex" in json.dumps(install.all("alerts", signal="deny_rate")), 90)
     check_counted_once(install, "globex", [event["id"] for event in denials])
