@@ -98,7 +98,7 @@ class Cluster:
         if not targets:
             return []
         params = {"_source_includes": ",".join(fields)} if fields else {}
-        found = self.call("POST", "_mget", {"docs": targets}, preference="_primary", **params)
+        found = self.call("POST", "_mget", {"docs": targets}, (), preference="_primary", **params)
         for each in found["docs"]:
             if "error" in each and each["error"]["type"] != "index_not_found_exception":
                 raise unavailable(each["error"]["type"])

@@ -115,7 +115,7 @@ class Rollups:
         return {h["_id"]: h["_source"] for h in hits if h["_source"]["batch"] == batches[h["_id"]]}
 
     def _count(self, index: str, query: Json) -> dict[str, list[Json]]:
-        rows = defaultdict(list)
+        rows: dict[str, list[Json]] = defaultdict(list)
         for cut in CUTS:
             fields = (*BASE_FIELDS, *cut.fields)
             for found in sums(self._cluster, index, query, fields, cut.widths[-1]):
