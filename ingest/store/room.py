@@ -12,7 +12,10 @@ LEFT_FREE_BYTES = 128 * 1024 * 1024
 
 
 def has_room(database: Path) -> bool:
-    disk = shutil.disk_usage(database.parent)
+    try:
+        disk = shutil.disk_usage(database.parent)
+    except OSError:
+        return True  # Opening the database then names the real cause.
     floor = min(LEFT_FREE_BYTES, disk.total // 10)
     if disk.free >= floor:
         return True
