@@ -47,8 +47,11 @@ class Walker:
 
     def adds_something(self, rule):
         """Each role walks the pages signed in and the API by token, and one does the reverse."""
-        if "past" in self.caller.name:
+        # Dead tokens fail alike everywhere, and test_tenants.py makes the limited person's reads.
+        if self.role == "nobody" and self.caller.token:
             return rule.address.endswith("/toggles")
+        if self.limited and rule.method == "GET" and not rule.whole_install:
+            return False
         if self.role not in ROLES:
             return True
         if rule.address.startswith("/api/"):

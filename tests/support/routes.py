@@ -87,10 +87,13 @@ class Answer:
 class Caller:
     """Calls Django's routes with a token, a sign-in or neither, and undoes whatever they did."""
 
+    # Shared, since each client loads the middleware and lists the static files.
+    _client = Client(raise_request_exception=False)
+
     def __init__(self, name, *, token="", user=None):
         self.name, self.token, self.session = name, token, ""
-        self._client = Client(raise_request_exception=False)
         if user:
+            self._client.cookies = SimpleCookie()
             self._client.force_login(user)
             self.session = self._client.cookies[settings.SESSION_COOKIE_NAME].value
 
