@@ -26,13 +26,13 @@ demo: setup
 	$(BIN)/sandwatch up --demo $(ARGS)
 
 # Many tests wait on a thread, a process or a browser, so two cores keep three workers busy.
-PYTEST := $(BIN)/pytest --numprocesses 3 --dist worksteal
+PYTEST := $(BIN)/pytest --numprocesses 3
 
 test: setup
-	$(PYTEST) -m 'not slow' $(ARGS)
+	$(PYTEST) --dist worksteal -m 'not slow' $(ARGS)
 
 test-slow: setup
-	$(PYTEST) -m slow $(ARGS)
+	$(PYTEST) --dist loadgroup -m slow $(ARGS)
 
 bench: setup
 	$(BIN)/python -m bench $(ARGS)

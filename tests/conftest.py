@@ -25,6 +25,9 @@ def pytest_collection_modifyitems(items):
             item.add_marker("browser")
         if {"browser", "install"} & set(item.fixturenames) or item.get_closest_marker("packaging"):
             item.add_marker("slow")
+        # Slow tests share servers with those of their file, and all of OpenSearch's share one.
+        shared = "opensearch" if item.get_closest_marker("opensearch") else item.module.__name__
+        item.add_marker(pytest.mark.xdist_group(shared))
 
 
 @pytest.fixture(scope="session")

@@ -2,12 +2,14 @@
 
 from contextlib import ExitStack
 
+import pytest
 from playwright.sync_api import expect
 
 from sandwatch.client import Client
 from tests.support.waiting import wait_for
 
 
+@pytest.mark.every_database
 def test_one_click_on_the_alert_stops_the_tool_on_every_runner(page, install):
     install.up()
     link = install.run("user", "create", "on-call", "--role", "responder")

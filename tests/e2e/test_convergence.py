@@ -124,6 +124,7 @@ def test_deploys_converge_with_pushes_dropped_and_runners_down(install, new_host
     assert "no hypervisor" in alert["title"]
 
 
+@pytest.mark.every_database
 def test_two_responders_toggles_converge_while_300_runners_come_and_go(
     install, new_host, unreachable
 ):

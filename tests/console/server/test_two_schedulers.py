@@ -25,7 +25,7 @@ from trust.actors import SYSTEM
 from trust.audit.models import AuditEntry, Checkpoint
 from trust.audit.verify import verify_log
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.every_database]
 
 
 def run_everything_twice_at_once():
