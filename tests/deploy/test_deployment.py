@@ -15,12 +15,13 @@ import yaml
 
 from sandwatch.client import Client
 from sandwatch.evidence.verify import verify_pack
-from tests.support.deployment import DEPLOY, Deployment, output_of, replaced
+from tests.support.deploy_files import DEPLOY, output_of, replaced
 from tests.support.install import bearer
 from tests.support.leaks import token
+from tests.support.production import running_production
 from tests.support.programs import find_program
 from tests.support.receiver import receiving
-from tests.support.services import free_port, running_postgres, running_redis
+from tests.support.services import free_port, running_postgres
 from tests.support.waiting import wait_for
 
 pytestmark = pytest.mark.slow
@@ -30,25 +31,28 @@ POOL = 3
 
 @pytest.fixture
 def site(tmp_path, monkeypatch):
-    with running_postgres(max_connections=150) as postgres, running_redis() as broker:
-        site = Deployment(tmp_path, postgres.database(), broker.url)
-        site.env["SANDWATCH_DATABASE_POOL"] = str(POOL)
-        site.postgres = postgres
-        for name in ("REQUESTS_CA_BUNDLE", "SSL_CERT_FILE"):
-            monkeypatch.setenv(name, str(site.certificate))
-        try:
-            site.start()
+    pool = {"SANDWATCH_DATABASE_POOL": str(POOL)}
+    try:
+        with (
+            running_postgres(max_connections=150) as postgres,
+            running_production(tmp_path, postgres.database(), tls=True, **pool) as site,
+        ):
+            secret = site.run("token", "create", "--user", site.admin)
+            site.use_token(secret)
+            site.postgres, site.headers = postgres, bearer(secret)
+            for name in ("REQUESTS_CA_BUNDLE", "SSL_CERT_FILE"):
+                monkeypatch.setenv(name, str(site.certificate))
             yield site
-        finally:
-            site.stop()
-            for log in tmp_path.glob("*.log"):
-                print(log.name, log.read_text()[-3000:])
+    finally:
+        for log in tmp_path.glob("*.log"):
+            print(log.name, log.read_text()[-3000:])
 
 
 def test_the_compose_file_s_processes_are_one_install(site):
     """One test, as the set-up costs more than all the checks."""
     prometheus = start_prometheus(site)
     check_signing_in(site)
+    check_the_nodes_count_wrong_passwords_together(site)
     check_a_leak_is_told_once(site)
     check_a_toggle_reaches_a_runner(site)
     check_every_node_serves_a_pack(site)
@@ -57,11 +61,12 @@ def test_the_compose_file_s_processes_are_one_install(site):
     check_doctor_and_django_agree(site)
     check_a_node_with_other_keys_stays_out(site)
     check_losing_web_nodes(site)
+    site.stop(*site.nodes)
 
 
 def on_each_node(site, path, **options):
     headers = site.headers | {"X-Forwarded-Proto": "https"}
-    urls = [f"http://127.0.0.1:{port}{path}" for port in site.web_ports]
+    urls = [f"http://127.0.0.1:{port}{path}" for port in site.ports.values()]
     return [requests.get(url, headers=headers, **options) for url in urls]
 
 
@@ -80,12 +85,29 @@ def check_signing_in(site):
     browser.post(site.link, fields, headers={"Origin": site.url}).raise_for_status()
     assert all(cookie.secure for cookie in browser.cookies)
     session = {"sandwatch_session": browser.cookies["sandwatch_session"]}
-    for port in site.web_ports:
+    for port in site.ports.values():
         url, proxied = f"http://127.0.0.1:{port}/alerts", {"X-Forwarded-Proto": "https"}
         reply = requests.get(url, headers=proxied, cookies=session, allow_redirects=False)
         assert reply.status_code == 200
         plain = requests.get(url, allow_redirects=False)
         assert plain.headers["Location"] == f"{site.url}/alerts"
+
+
+def check_the_nodes_count_wrong_passwords_together(site):
+    csrf = "a" * 32
+    form = {"name": site.admin, "password": "wrong", "csrfmiddlewaretoken": csrf}
+
+    def guess(url, claimed="192.0.2.1"):
+        headers = {"Origin": site.url, "X-Forwarded-Proto": "https", "X-Forwarded-For": claimed}
+        reply = requests.post(f"{url}/sign-in", form, headers=headers, cookies={"csrftoken": csrf})
+        return reply.status_code
+
+    nodes = [f"http://127.0.0.1:{port}" for port in site.ports.values()]
+    with ThreadPoolExecutor(4) as threads:
+        statuses = sorted(threads.map(lambda url: guess(url, "127.0.0.1"), nodes * 4))
+    assert statuses == [403] * 5 + [429] * 3
+    # A node believes the proxy about an address, and the proxy believes nobody.
+    assert (guess(site.url), guess(nodes[0])) == (429, 403)
 
 
 def check_a_leak_is_told_once(site):
@@ -158,7 +180,7 @@ def start_prometheus(site):
     shutil.copytree(DEPLOY / "prometheus", folder)
     (folder / "sandwatch.token").write_text(site.headers["Authorization"].split()[1])
     config = folder / "prometheus.yml"
-    targets = json.dumps([f"127.0.0.1:{port}" for port in site.web_ports])
+    targets = json.dumps([f"127.0.0.1:{port}" for port in site.ports.values()])
     here = {"15s": "2s", '["127.0.0.1:8000", "127.0.0.1:8001"]': targets}
     config.write_text(replaced(config.read_text(), here))
     output_of("promtool", "check", "config", config)
@@ -182,6 +204,7 @@ def check_dashboard_and_rules(site, prometheus):
     for rule in group["rules"]:
         for name in re.findall(r"sandwatch_\w+", rule["expr"]):
             assert values(name), name
+    assert [site.services[role]["deploy"]["replicas"] for role in ("worker", "beat")] == [2, 2]
     wait_for(lambda: values("max by (role) (sandwatch_nodes)") == [2, 2, 2])
     wait_for(lambda: not values("ALERTS"))
     assert requests.get(f"{site.url}/metrics", headers=site.headers).status_code == 404
@@ -207,16 +230,17 @@ def check_a_node_with_other_keys_stays_out(site):
 
 
 def check_losing_web_nodes(site):
-    site.stop("web-1.0")
+    site.stop("web-1")
     for number in range(4):
         assert send(site, {"id": f"late-{number}"}, headers=site.shipper).json()["accepted"] == 1
     check_the_pool_replaces_dead_connections(site)
-    site.stop("web-2.0")
+    site.stop("web-2")
     reply = send(site, {}, headers=site.shipper)
     assert (reply.status_code, reply.headers["Retry-After"]) == (503, "2")
     requests.get(site.link)
     requests.get(f"{site.url}/events?q=private-words", headers={"Referer": site.link})
-    site.stop("proxy")
+    # A request is logged after it is answered.
+    wait_for(lambda: "GET /events" in (site.proxy / "access.log").read_text())
     logs = "".join(log.read_text() for log in site.proxy.glob("*.log"))
     assert "POST /api/v1/events 200" in logs
     for secret in (site.link.rpartition("/")[2], "private-words", site.shipper["Authorization"]):

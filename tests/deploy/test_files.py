@@ -12,7 +12,7 @@ import typer
 import yaml
 
 from sandwatch.cli import app
-from tests.support.deployment import DEPLOY, compose_services, output_of
+from tests.support.deploy_files import DEPLOY, compose_services, output_of
 
 PROJECT = tomllib.loads((DEPLOY.parent / "pyproject.toml").read_text())
 

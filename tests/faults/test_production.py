@@ -20,6 +20,8 @@ from tests.support.accounting import check_audit
 from tests.support.install import bearer
 from tests.support.production import WORKERS, running_production
 from tests.support.receiver import receiving
+from tests.support.services import running_postgres
+from tests.support.small_disk import MEBIBYTE, small_disk
 from tests.support.traffic import Traffic
 from tests.support.waiting import wait_for
 
@@ -28,8 +30,14 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module")
 def production(tmp_path_factory):
-    with running_production(tmp_path_factory.mktemp("production")) as install:
-        yield install
+    with (
+        running_postgres() as postgres,
+        small_disk(postgres.folder / "tables", 128 * MEBIBYTE) as disk,
+    ):
+        folder, url = tmp_path_factory.mktemp("production"), postgres.database(disk.path)
+        with running_production(folder, url, schedulers=["beat"]) as install:
+            install.postgres, install.disk = postgres, disk
+            yield install
 
 
 @pytest.fixture(scope="module")
@@ -93,7 +101,7 @@ def test_a_web_node_killed_between_a_commit_and_its_answer(production, responder
         check_brake(production, responder, runner)
         production.start(victim)
         production.wait_until_ready()
-    assert traffic.statuses == {200, 502}
+    assert traffic.statuses == {200, 503}
     assert traffic.duplicates
 
 
@@ -129,7 +137,7 @@ def test_without_redis_ingest_toggles_and_paging_go_on(production, responder, ru
         wait_until_beat_is(production, unheard=False)
         assert BEAT_UNHEARD not in responder.read("/")
     assert traffic.statuses == {200}
-    assert (production.folder / "beat.log").read_text().count("Message Error") <= 5
+    assert production.printed("beat").count("Message Error") <= 5
 
 
 @pytest.mark.parametrize("mode", ["fast", "immediate"])

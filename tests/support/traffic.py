@@ -101,7 +101,7 @@ class Traffic:
     def check(self):
         """Nothing is lost or counted twice, and each refusal told the sender to try again."""
         for answer in self.answers:
-            assert answer.status in (200, 429, 502, 503, None), answer
+            assert answer.status in (200, 429, 503, None), answer
             assert answer.retry_after or answer.status not in (429, 503), answer
         check_counted_once(self.install, self.name, self.acknowledged)
 
