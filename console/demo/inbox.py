@@ -6,10 +6,9 @@ from contextlib import contextmanager, suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from runbooks.notifications.actions import add_channel, change_channel
-from runbooks.notifications.routing import Routing
+from runbooks.notifications.actions import add_channel, remove_channel
 from trust.actors import SYSTEM
-from trust.errors import Conflict, Invalid
+from trust.errors import Invalid, NotFound
 
 _CHANNEL = "on-call"
 
@@ -31,16 +30,18 @@ def on_call_channel() -> Iterator[None]:
     with ThreadingHTTPServer(("127.0.0.1", 0), _Receiver) as server:
         threading.Thread(target=server.serve_forever).start()
         try:
+            remove_on_call_channel()
+            url = f"http://127.0.0.1:{server.server_port}/on-call"
             # A console that is not on loopback may not call there, and then goes without.
             with suppress(Invalid):
-                _point_at(f"http://127.0.0.1:{server.server_port}/on-call")
+                add_channel(SYSTEM, _CHANNEL, "webhook", {"url": url})
             yield
         finally:
             server.shutdown()
+            remove_on_call_channel()
 
 
-def _point_at(url: str) -> None:
-    try:
-        add_channel(SYSTEM, _CHANNEL, "webhook", {"url": url})
-    except Conflict:
-        change_channel(SYSTEM, _CHANNEL, Routing(), {"url": url})
+def remove_on_call_channel() -> None:
+    """Its port closes with the process that listened."""
+    with suppress(NotFound):
+        remove_channel(SYSTEM, _CHANNEL)

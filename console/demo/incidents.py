@@ -92,7 +92,7 @@ _ALL = (
         name="tool_mix",
         title="One tool takes over",
         story="Agents at globex page through a table, one row for each query.",
-        remedy="disable sql_query",
+        remedy="disable sql_query. A fleet has one mix, so resolve any other shift of it first",
         script=scripts.query_loop,
         seconds_between_calls=0.1,
     ),

@@ -4,6 +4,7 @@ from django.utils import timezone
 
 from console.demo import board
 from console.demo.history import backfill
+from console.demo.inbox import remove_on_call_channel
 from console.demo.past import play_the_past
 from console.demo.policy import stage_policy
 from console.demo.traffic import LAUNCH
@@ -40,9 +41,10 @@ def set_the_stage() -> None:
 def _clear_away() -> None:
     """Undo an earlier run's responses, so that each incident can happen again."""
     board.clear()
+    remove_on_call_channel()
     for toggle in list_toggles(SYSTEM, in_force=True):
         lift_toggle(SYSTEM, toggle.pk, reason=_AGAIN)
     for grant in list_grants(SYSTEM, open=True):
         revoke_grant(SYSTEM, grant.pk, reason=_AGAIN)
-    for alert in list_alerts(SYSTEM, status=UNRESOLVED).exclude(signal=SECRET_LEAK):
+    for alert in list_alerts(SYSTEM, status=UNRESOLVED).exclude(signal=SECRET_LEAK, detector=""):
         resolve(SYSTEM, alert.pk, resolution=Alert.Resolution.INCIDENT, note=_AGAIN)
