@@ -23,6 +23,11 @@ def back_up(path: Path) -> Sums:
             "the server has them."
         )
     with snapshot(keyring.read_keys(settings.KEYS_DIR)) as contents:
+        if not contents.header.event_schema:
+            raise Invalid(
+                "The event store is not where the settings say, so the backup would hold no "
+                "events. Set SANDWATCH_EVENT_STORE_URL as the server has it."
+            )
         return write_backup(path, contents)
 
 

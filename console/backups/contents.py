@@ -58,6 +58,12 @@ class Sums(msgspec.Struct):
         return sorted(name for name in names if ours.get(name) != theirs.get(name))
 
     @property
+    def lacks_events(self) -> bool:
+        """As when the settings name another event store than the server's."""
+        senders = self.control.get("ingest_sender")
+        return bool(senders and senders.rows and not self.events["events"].rows)
+
+    @property
     def summary(self) -> str:
         events = self.events["events"].rows if self.events else 0
         rows = sum(table.rows for table in self.control.values())

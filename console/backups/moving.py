@@ -14,6 +14,8 @@ from console.backups.gate import sole_use, standing_still
 from console.backups.replacing import replace_data, store_digest
 from console.backups.snapshot import snapshot
 from console.backups.versions import refuse_newer
+from evidence.packs.keeping import keep
+from evidence.packs.models import Pack
 from ingest.store.copying.opening import open_copier
 from ingest.store.copying.sql import TABLES
 from trust.actors import SYSTEM
@@ -31,9 +33,18 @@ def move(folder: Path, keys: Mapping[str, bytes]) -> Sums:
             unfinished.write_note(unfinished.Note(command="move", store=store_digest()))
             sums = replace_data(contents)
             with transaction.atomic():
+                _move_packs(folder)
                 record(SYSTEM, "install.moved", "the install", moved=sums.summary)
             unfinished.remove_note()
     return sums
+
+
+def _move_packs(folder: Path) -> None:
+    """Finished packs are files in an embedded install, and rows where nodes share no disk."""
+    for pack in Pack.objects.filter(status=Pack.Status.READY):
+        file = folder / pack.file.relative_to(settings.DATA_DIR)
+        if file.is_file() and not pack.parts.exists():
+            keep(pack, file, on_progress=lambda: None)
 
 
 def _require_empty_target() -> None:

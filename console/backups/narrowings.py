@@ -8,6 +8,7 @@ from django.db import DatabaseError, transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from console.backups.people import Access, narrow_people, read_access
 from evidence.retention.actions import place_hold
 from evidence.retention.models import Hold
 from fleet.states.adoption import adopt_if_unknown
@@ -17,8 +18,6 @@ from fleet.toggles.models import Toggle
 from sandwatch.signatures import Signed
 from trust.actors import SYSTEM, Actor
 from trust.errors import Refused
-from trust.people.actions import set_active
-from trust.people.models import User
 from trust.tokens.actions import revoke_token
 from trust.tokens.models import Token
 
@@ -30,7 +29,9 @@ class Narrowings(msgspec.Struct, frozen=True):
     states: dict[str, str]
     # The hashes of tokens that were revoked, or rotated out.
     ended_tokens: list[str]
-    disabled_people: list[str]
+    # And of all that were rotated, some of which were still in their overlap.
+    rotated_tokens: list[str]
+    people: dict[str, Access]
     # Tenant, start, end and reason.
     legal_holds: list[tuple[str, datetime | None, datetime | None, str]]
 
@@ -43,7 +44,8 @@ def read_narrowings(root_digest: str) -> Narrowings | None:
             root_digest,
             dict(Fleet.objects.values_list("name", "signed")),
             list(Token.objects.filter(ended).values_list("secret_hash", flat=True)),
-            list(User.objects.filter(is_active=False).values_list("name", flat=True)),
+            list(Token.objects.exclude(rotated_at=None).values_list("secret_hash", flat=True)),
+            read_access(),
             _legal_holds(),
         )
     except DatabaseError:
@@ -65,17 +67,14 @@ def narrow_again(narrowings: Narrowings) -> Iterator[str]:
     for toggle in standing.exclude(pk__in=before):
         yield f"Set again, as it was set after the backup: {toggle}"
 
-    ended = set(narrowings.ended_tokens)
+    ended, rotated = set(narrowings.ended_tokens), set(narrowings.rotated_tokens)
     for token in Token.objects.filter(revoked_at=None):
         if token.secret_hash in ended and token.works:
             yield f"Revoked again: {revoke_token(SYSTEM, token.pk)}"
+        elif token.secret_hash in rotated and token.works and not token.rotated_at:
+            yield f"Rotate again, as its successor is gone and it has its old life back: {token}"
 
-    for user in User.objects.filter(is_active=True):
-        if user.name in narrowings.disabled_people:
-            try:
-                yield f"Disabled again: {set_active(SYSTEM, user.name, active=False).name}"
-            except Refused as error:
-                yield f"{user.name} had been disabled, and is active again: {error}"
+    yield from narrow_people(narrowings.people)
 
     placed = _legal_holds()
     for terms in narrowings.legal_holds:

@@ -80,12 +80,13 @@ def _settle(header: Header, narrowings: Narrowings | None) -> Iterator[str]:
     else:
         yield (
             "There was no later data of this install to read. Runners will bring back the toggles "
-            "that they hold. Revoke again any token revoked since the backup, disable again anyone "
-            "disabled since, and place again any legal hold."
+            "that they hold. Roles, tenants, passwords and authenticators are as they were at the "
+            "backup. Do again what was done since: revoke tokens, disable people, take away roles "
+            "and tenants, change passwords and authenticators, and place legal holds."
         )
     yield (
-        "Everyone is signed out. Roles, passwords, channels and retention are as they were then; "
-        "accounts and tokens made since are gone."
+        "Everyone is signed out. Channels and retention are as they were then; accounts, roles "
+        "and tokens given since are gone."
     )
     if waiting := Notification.objects.exclude(due_at=None).count():
         yield f"Notifications that were waiting then, and may now be sent twice: {waiting:,}."

@@ -40,6 +40,8 @@ def backup(
             except DatabaseError as error:
                 _tell(f"The backup is whole, but the audit log could not take note of it: {error}")
     _tell(f"Backed up {sums.summary}. The file holds the keys: keep it as secret as they are.")
+    if sums.lacks_events:
+        _tell("Senders are known, yet it holds no events. Check SANDWATCH_EVENT_STORE_URL.")
     print(path)
 
 

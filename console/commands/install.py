@@ -1,6 +1,8 @@
 """Opening the install for a command. A shell on the server is trusted, and acts as `system`."""
 
 import os
+import shutil
+import sqlite3
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +11,8 @@ from typing import NoReturn
 
 from console import folders
 from trust.errors import Invalid, Refused, Unavailable
+
+_FULL_BYTES = 1024 * 1024
 
 
 def fail(message: str) -> NoReturn:
@@ -46,7 +50,17 @@ def loaded_settings() -> Iterator[None]:
         try:
             yield
         except DatabaseError as error:
-            raise Unavailable(f"Cannot use the database: {str(error).splitlines()[0]}") from None
+            raise Unavailable(f"Cannot use the database: {_cause(error)}") from None
+        except sqlite3.DatabaseError as error:
+            raise Unavailable(f"Cannot use the event store: {error}. Restore a backup.") from None
+
+
+def _cause(error: Exception) -> str:
+    """SQLite says only "disk I/O error" when it finds no room for the index of its log."""
+    said, folder = str(error).splitlines()[0], folders.data_dir()
+    if isinstance(error.__cause__, sqlite3.Error) and shutil.disk_usage(folder).free < _FULL_BYTES:
+        return f"{said}. The disk that holds {folder} is full; free some space."
+    return said
 
 
 def writable_data_dir() -> Path:

@@ -4,10 +4,12 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+import requests
 
 from console.backups.archive import opened_backup
 from console.backups.locks import FileLocks
 from sandwatch.client import Client
+from tests.support.install import bearer
 from tests.support.promise import Stored
 
 pytestmark = pytest.mark.slow
@@ -46,6 +48,16 @@ def test_a_damaged_backup_is_refused_before_anything_is_touched(new_install, tmp
     (tmp_path / "b.zip").write_bytes(whole[:9000] + bytes(300) + whole[9300:])
     assert "is damaged" in refusal(install, "restore", tmp_path / "b.zip")
     assert not install.data.exists()
+
+
+def test_a_backup_never_leaves_out_the_events_in_silence(embedded, tmp_path):
+    (embedded.data / "events.sqlite3").write_bytes(b"ruined" * 5000)
+    assert "event store: file is not a database" in refusal(embedded, "backup", tmp_path / "b.zip")
+    (embedded.data / "events.sqlite3").unlink()
+    assert "would hold no events" in refusal(embedded, "backup", tmp_path / "b.zip")
+    assert not (tmp_path / "b.zip").exists()
+    embedded.run("migrate")
+    assert "holds no events" in embedded.attempt("backup", tmp_path / "b.zip").stderr
 
 
 def test_an_upgrade_is_backed_up_first_and_can_be_gone_back_on(embedded):
@@ -90,6 +102,13 @@ def test_a_move_is_whole_survives_a_failure_and_leaves_its_source(embedded, new_
     assert "A move was cut short" in refusal(target, "migrate")
     run_sql(embedded, "DELETE FROM ingest_foldedbatch WHERE length(id) = 99")
 
+    run_sql(
+        embedded,
+        "UPDATE evidence_pack SET status = 'ready', uid = 'u', size = 15, "
+        "expires_at = '2999-01-01'",
+    )
+    (embedded.data / "packs").mkdir()
+    (embedded.data / "packs/u.zip").write_bytes(b"a finished pack")
     before = dump(embedded.data)
     assert "7 events match their seals; 1 await one" in target.run(*move)
     assert dump(embedded.data) == before
@@ -97,6 +116,11 @@ def test_a_move_is_whole_survives_a_failure_and_leaves_its_source(embedded, new_
 
     target.up()
     STORED.check_served_by(target)
+    owner = bearer(STORED.token("user"))
+    assert (
+        requests.get(f"{target.url}/api/v1/packs/1/download", headers=owner).text
+        == "a finished pack"
+    )
     options = {"folder": target.folder / "r-1", "start_timeout": 30}
     with Client(target.url, STORED.token("runner"), **options) as client:
         assert client.check("fetch", role="analyst").reason == "tool_disabled"

@@ -10,6 +10,7 @@ from console.server.reserve import RESERVE_BYTES
 from tests.faults.responding import Browser, check_brake, connected_client, responder_link
 from tests.support.accounting import check_audit
 from tests.support.install import SANDWATCH, Install
+from tests.support.promise import Stored
 from tests.support.small_disk import MEBIBYTE, small_disk
 from tests.support.traffic import Traffic
 from tests.support.waiting import wait_for
@@ -91,3 +92,21 @@ def test_a_full_disk_refuses_events_keeps_the_brake_and_says_what_works(cramped,
     # Writing to a hole in one of these, on a full disk, would kill its process.
     for file in (disk.path / "run/metrics").iterdir():
         assert file.stat().st_blocks * 512 >= file.stat().st_size, file.name
+
+
+def test_a_start_on_a_full_disk_names_it_and_needs_little_room_for_the_brake(
+    disk, tmp_path, request
+):
+    install = Install(tmp_path, program=disk.wrap(SANDWATCH, tmp_path / "sandwatch"))
+    request.addfinalizer(install.stop)
+    Stored("0.1").unpack("data", disk.path)
+    disk.fill()
+    refused = install.attempt("up", "--port", 0)
+    assert (refused.returncode, refused.stderr.count("\n")) == (1, 1), refused.stderr
+    assert "is full; free some space" in refused.stderr
+
+    disk.empty()
+    disk.fill(leaving=3 * MEBIBYTE)
+    install.up()
+    install.api("POST", "toggles", json={"kind": "disable_tool", "target": "a", "reason": "Drill"})
+    assert requests.get(f"{install.url}/readyz").status_code == 503

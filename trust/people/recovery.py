@@ -1,8 +1,10 @@
-"""Ways back in, for a shell on the server alone."""
+"""Ways back in, and what a restore takes away again. For a shell on the server alone."""
+
+from collections.abc import Collection
 
 from django.db import transaction
 
-from trust.actors import Actor, Role
+from trust.actors import Actor, Role, rights_of
 from trust.audit.log import record
 from trust.errors import Conflict, Forbidden
 from trust.people import actions
@@ -10,6 +12,7 @@ from trust.people.models import User
 from trust.people.queries import locked_user
 from trust.people.sign_in import create_link
 from trust.people.totp import forget_totp
+from trust.scope import Scope
 
 
 @transaction.atomic
@@ -45,6 +48,56 @@ def recover_admin(actor: Actor, name: str) -> str:
     actions.change_tenants(actor, user, None)
     record(actor, "user.recovered", name, tokens_revoked=revoked)
     return create_link(actor, name)
+
+
+@transaction.atomic
+def hold_to_roles(actor: Actor, name: str, roles: Collection[str]) -> bool:
+    """Leave them no right that these roles lack. Return whether they lost any."""
+    require_shell(actor)
+    user = locked_user(name)
+    before, shared = user.roles, rights_of(user.roles) & rights_of(roles)
+    if shared == rights_of(before):
+        return False
+    named = [role for role in Role if role in before or role in roles]
+    user.roles = [role.value for role in named if rights_of([role]) <= shared]
+    user.roles = user.roles or [Role.VIEWER.value]
+    user.save(update_fields=["roles"])
+    record(actor, "user.roles_changed", name, before=before, after=user.roles)
+    return True
+
+
+@transaction.atomic
+def hold_to_tenants(actor: Actor, name: str, tenants: Collection[str] | None) -> bool:
+    """Leave them no tenant but these, and disable one who has none. Return whether any was lost."""
+    require_shell(actor)
+    user = locked_user(name)
+    if Scope.of(tenants).includes(user.actor.scope):
+        return False
+    if shared := sorted(filter(user.actor.scope.covers, tenants or ())):
+        actions.change_tenants(actor, user, shared)
+    elif user.is_active:
+        actions.set_active(actor, name, active=False)
+    return True
+
+
+@transaction.atomic
+def hold_to_recovery_codes(actor: Actor, name: str, hashes: Collection[str]) -> None:
+    require_shell(actor)
+    user = locked_user(name)
+    left = [code for code in user.recovery_codes if code in hashes]
+    if left != user.recovery_codes:
+        user.recovery_codes = left
+        user.save(update_fields=["recovery_codes"])
+        record(actor, "user.recovery_codes_voided", name, left=len(left))
+
+
+@transaction.atomic
+def void_password(actor: Actor, name: str) -> None:
+    require_shell(actor)
+    user = locked_user(name)
+    user.set_unusable_password()
+    user.save(update_fields=["password"])
+    record(actor, "user.password_voided", name)
 
 
 def require_shell(actor: Actor) -> None:
