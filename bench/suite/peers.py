@@ -23,6 +23,7 @@ _COMPARISONS = (
     ("Ingest against a bare durable insert, PostgreSQL", "postgresql", "bare postgresql", 0.6),
     ("Ingest against DRF, `bulk_create` and stock detect-secrets", "embedded", "plain", 100),
     ("200 runners sending batches of 10, against one sending 1,000", "small", "one sender", 0.8),
+    ("The same runners, against batches of 1,000 over eight connections", "small", "embedded", 0.8),
 )
 _DURABLE = {"fsync": "on", "shared_buffers": "1GB", "max_wal_size": "4GB"}
 
@@ -59,7 +60,7 @@ def compare_rates(
         f"{rate:,.0f} against {other:,.0f} events/s, {errors or 'no'} errors; "
         f"{folded / other_folded:,.2f}× counting the time until the backlog is folded"
     )
-    results.compare(title, rate / other, Target("≥", least), detail)
+    results.compare(title, rate / other, Target("≥", least), detail, errors=errors)
 
 
 def _starters(plan: Plan) -> dict[str, Callable[[], AbstractContextManager[Sides]]]:

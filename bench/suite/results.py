@@ -41,8 +41,12 @@ class Results:
         self._figures: list[list[str]] = []
         self._samples: dict[str, Any] = {}
 
-    def compare(self, measure: str, ratio: float, target: Target, detail: str) -> None:
-        shown = f"{ratio:,.{2 if ratio < 10 else 0}f}×{'' if target.is_met(ratio) else ', a miss'}"
+    def compare(
+        self, measure: str, ratio: float, target: Target, detail: str, *, errors: int = 0
+    ) -> None:
+        """A rate with errors misses its target, as either side's pauses would sway it."""
+        verdict = ", a miss" if errors or not target.is_met(ratio) else ""
+        shown = f"{ratio:,.{2 if ratio < 10 else 0}f}×{verdict}"
         self._ratios.append([measure, f"{target.sign} {target.ratio:g}×", shown, detail])
         self._tell(" | ".join(self._ratios[-1]))
 
