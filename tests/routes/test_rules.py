@@ -71,7 +71,8 @@ class Walker:
         if self.is_let_in(rule):
             return None
         # What is not theirs to know of may be refused as missing.
-        return {403, 404} if self.limited or rule.names() & {"token", "my_token"} else {403}
+        names_a_token = rule.names() & {"token", "my_token", "runner_token"}
+        return {403, 404} if self.limited or names_a_token else {403}
 
 
 def walkers():
@@ -90,6 +91,9 @@ def walkers():
     yield Walker(
         Caller("admin token held to viewer", token=secret), "viewer", me=owner, my_token=token.pk
     )
+    token, secret = create_token(SYSTEM, "user", owner, tenants=["acme"])
+    held = Caller("admin token held to acme", token=secret)
+    yield Walker(held, "admin", limited=True, me=owner, my_token=token.pk)
     for role, tenants in [*((role, None) for role in sorted(ROLES)), ("admin", ["acme"])]:
         name = f"limited-{role}" if tenants else role
         user = create_user(SYSTEM, name, [role], tenants=tenants)

@@ -107,10 +107,13 @@ def theirs(values):
 
 def test_a_limited_person_neither_sees_nor_touches_another_tenant(values, theirs):
     limited, unlimited, faults = admin("limited", ["acme"]), admin("unlimited"), []
+    # Here the limit is the token's, and its owner has none.
+    held = Caller.with_token("held token", "user", unlimited.name, tenants=["acme"])
     for rule in READS:
-        answer, text = seen_by(limited, rule, values)
-        assert answer.status == 200, rule
-        faults += [f"{rule} shows {mark}" for mark in marks_in(text, theirs)[:3]]
+        for caller in (limited, held) if rule.address.startswith("/api/") else (limited,):
+            answer, text = seen_by(caller, rule, values)
+            assert answer.status == 200, (rule, caller.name)
+            faults += [f"{rule} shows {caller.name} {mark}" for mark in marks_in(text, theirs)[:3]]
 
     naming_them = [rule for rule in FOR_PEOPLE if rule.names() & theirs.keys()]
     for rule in naming_them:

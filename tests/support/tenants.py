@@ -104,6 +104,7 @@ def add_tenant(tenant, scale=1, shared_leak="shared"):
         "person": person.name,
         "gone_runner": gone.name,
         "token": create_token(SYSTEM, "user", person.name)[0].pk,
+        "runner_token": runner.pk,
         "alert": alerts.filter(suggested_toggle__isnull=False).exclude(detector="").first().pk,
         "other_alert": raised(tenant=tenant, title=why, fleet="default").pk,
         "closed_alert": closed.pk,
