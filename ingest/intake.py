@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from datetime import UTC, datetime, timedelta
 
 from django.conf import settings
 
@@ -67,10 +68,14 @@ async def service() -> AsyncIterator[Pool]:
 
 async def is_ready() -> bool:
     """Whether an ingest process is running and the event store answers."""
-    if not (_pool and _pool.children):
-        return False
+    return bool(_pool and _pool.children) and await _probe_lane.run(store_answers)
+
+
+def store_answers() -> bool:
+    """For the present alone: anyone may ask, and old days have no part in ingest."""
+    now = datetime.now(UTC)
     try:
-        await _probe_lane.run(lambda: event_store().page(EVERYTHING, Filter(), limit=1))
+        event_store().page(EVERYTHING, Filter(now - timedelta(seconds=1), now), limit=1)
     except StoreUnavailable:
         return False
     return True

@@ -7,14 +7,16 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from msgspec.structs import replace
 
+from ingest import intake
 from ingest.folding import fold_pending
 from ingest.seals.sealing import seal_pending
 from ingest.seals.verify import Tally, verify_events
-from ingest.store.interface import Filter, Revision, total
+from ingest.store.interface import Filter, Revision, StoreUnavailable, total
 from ingest.store.opening import open_store
-from ingest.store.opensearch import writing
+from ingest.store.opensearch import cluster, writing
 from sandwatch.events import Redaction
 from tests.support.events import settle, stored_event
+from tests.support.opensearch import call
 from trust.scope import EVERYTHING
 
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
@@ -150,6 +152,22 @@ def test_a_request_that_is_repeated_after_a_lost_reply_counts_once(store):
     with before_change(store, 2, lambda send: send(slice(2))):
         assert store.write(events := some_events()) == [True] * 3
     assert pending(store) == ids(events)
+
+
+def test_an_old_day_that_is_lost_holds_up_neither_readiness_nor_recovery(
+    store, rival, node_url, monkeypatch
+):
+    lost = f"/{store._cluster.address.prefix}-events-2020-01-01?wait_for_active_shards=0"
+    call(node_url, "PUT", lost, {"settings": {"routing.allocation.require._name": "nowhere"}})
+    monkeypatch.setattr(cluster, "PAUSES", ())
+    monkeypatch.setattr(intake, "event_store", lambda: store)
+    with before_change(store, 3, kill), pytest.raises(Killed):
+        store.write(events := some_events())
+    rival.catch_up(at_once=True)
+    assert pending(rival) == ids(events)
+    assert intake.store_answers()
+    with pytest.raises(StoreUnavailable):
+        store.page(EVERYTHING, Filter(), limit=1)
 
 
 def test_a_slow_recount_does_not_overwrite_a_later_one(store, rival):

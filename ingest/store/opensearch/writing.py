@@ -68,7 +68,8 @@ class Writer:
                 self._rescue(entry)
         if void := {entry["_id"]: entry for entry in self._journal.oldest(State.VOID)}:
             query, keys = among("batch", void), {"batch": by_value("batch")}
-            for group in list(self._cluster.groups(self._indices.all, query, keys)):
+            index = self._indices.at({m for e in void.values() for m in e["_source"]["minutes"]})
+            for group in list(self._cluster.groups(index, query, keys)):
                 self._rescue(void.pop(group["key"]["batch"]))
             self._journal.delete([entry for entry in void.values() if age(entry) > _VOID_SECONDS])
 
