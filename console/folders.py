@@ -38,6 +38,11 @@ def has_served(folder: Path) -> bool:
     return (folder / "url").exists()
 
 
+def holds_an_install(folder: Path) -> bool:
+    """Also one that `up` has never served, as after a restore or a first `user create`."""
+    return any((folder / name).exists() for name in ("url", "control.sqlite3", "keys"))
+
+
 def last_url(folder: Path) -> str:
     """Where the console last listened, so that other commands print links that work."""
     return (folder / "url").read_text().strip() if has_served(folder) else "http://127.0.0.1:8000"

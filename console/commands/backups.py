@@ -122,6 +122,8 @@ def _keys_of(folder: Path) -> dict[str, bytes]:
 
     if not (folder / "control.sqlite3").is_file():
         fail(f"{folder} holds no embedded install.")
+    if folders.demo_marker(folder).exists():
+        fail(f"{folder} holds the demo, whose accounts and past are made up.")
     return keyring.read_keys(folder / "keys") or keyring.read_keys(keyring.own_folder())
 
 

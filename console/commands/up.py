@@ -25,6 +25,16 @@ app = typer.Typer(add_completion=False)
 TICK_SECONDS = 0.1
 # A web process that dies this often before it ever answers will not do better next time.
 FAILED_STARTS = 3
+# A real install's settings: the demo must not fill its stores, beat for it or rotate its secrets.
+NOT_FOR_THE_DEMO = (
+    "DATABASE_URL",
+    "EVENT_STORE_URL",
+    "BROKER_URL",
+    "KEYS_DIR",
+    "HEARTBEAT_URL",
+    "ROTATION_HOOK_URL",
+    "ROTATION_HOOK_SECRET",
+)
 
 
 @app.command()
@@ -43,8 +53,7 @@ def up(
     if demo and not os.environ.get("SANDWATCH_DATA_DIR"):
         os.environ["SANDWATCH_DATA_DIR"] = f"{folders.default_data_dir()}-demo"
     if demo:
-        # Simulated data stays out of real stores.
-        for name in ("DATABASE_URL", "EVENT_STORE_URL", "BROKER_URL", "KEYS_DIR"):
+        for name in NOT_FOR_THE_DEMO:
             os.environ.pop(f"SANDWATCH_{name}", None)
 
     with one_line_errors():

@@ -39,7 +39,7 @@ def claim(folder: Path, *, demo: bool) -> None:
     except BlockingIOError:
         raise Conflict(f"Sandwatch is already running on the data folder {folder}.") from None
     marker = folders.demo_marker(folder)
-    if demo and not marker.exists() and folders.has_served(folder):
+    if demo and not marker.exists() and folders.holds_an_install(folder):
         raise Conflict(f"{folder} holds a real install; give the demo a folder of its own.")
     if not demo and marker.exists():
         raise Conflict(f"{folder} holds the demo; add --demo, or use another folder.")

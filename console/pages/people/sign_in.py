@@ -90,4 +90,5 @@ def _is_own_navigation(request: HttpRequest) -> bool:
 
 def _form(request: HttpRequest, attempt: Attempt) -> HttpResponse:
     context = {"attempt": attempt, "next": next_path(request), "has_provider": bool(settings.OIDC)}
+    context["is_demo"] = settings.DEMO
     return render(request, "pages/people/sign_in.html", context, status=attempt.status)

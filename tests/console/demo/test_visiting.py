@@ -60,6 +60,12 @@ def test_nobody_else_may_change_who_they_are(visitor, person):
     assert "The role is one of" in visitor.post("/demo/act-as", {"role": "root"}, follow=True).text
 
 
+def test_the_sign_in_page_names_no_command_that_would_go_to_the_real_install(visitor, settings):
+    assert "sandwatch user link" not in Client().get("/sign-in").text
+    settings.DEMO = False
+    assert "sandwatch user link" in Client().get("/sign-in").text
+
+
 def test_an_incident_is_started_once_and_can_be_called_off(visitor):
     def press(button):
         return visitor.post(f"/demo/incidents/{button}", {"next": "/demo"}, follow=True).text
