@@ -26,14 +26,17 @@ MEASURES = {
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     parser.add_argument("measures", nargs="*", help=f"of {', '.join(MEASURES)}; all by default")
-    parser.add_argument("--out", type=Path, default=Path(".tools/bench.json"))
+    parser.add_argument("--out", type=Path, help="default .tools/bench[-MEASURE...].json")
     parser.add_argument("--without", action="append", choices=peers.PEERS, default=[])
     numbers = [each for each in fields(Plan) if each.metadata]
     for each in numbers:
         kind, name = type(each.default), each.name.replace("_", "-")
         parser.add_argument(f"--{name}", type=kind, default=each.default, **each.metadata)
     options = vars(parser.parse_args())
-    measures, out = options.pop("measures") or list(MEASURES), options.pop("out")
+    named = options.pop("measures")
+    # Measures that are run apart leave each other's figures, and a whole run's, in place.
+    out = options.pop("out") or Path(".tools", "-".join(["bench", *named]) + ".json")
+    measures = named or list(MEASURES)
     if unknown := set(measures) - set(MEASURES):
         parser.error(f"there is no measure named {', '.join(unknown)}")
     if any(options[each.name] <= 0 for each in numbers):

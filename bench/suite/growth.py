@@ -16,6 +16,7 @@ from bench.suite.server import Server, data_folder, running
 from bench.suite.soak import soak
 
 _SLOWER = Target("≤", 1.5)
+_SECONDS_WORTH_REPEATING = 20
 
 # The large install, then the small one.
 Pair = tuple[Server, Server]
@@ -82,11 +83,12 @@ def _pages(pair: Pair, sizes: str, plan: Plan, results: Results) -> None:
     many, few = large.pages(), small.pages()
     times = {}
     for kind in sorted(many.keys() & few.keys()):
-        times[kind] = _in_turns(
-            partial(large.seconds_for, many[kind]), partial(small.seconds_for, few[kind]), plan
-        )
-        say(f"{kind}: {_milliseconds(times[kind])}")
-    results.keep("pages", times)
+        with results.guarding(f"the page {kind}"):
+            times[kind] = _in_turns(
+                partial(large.seconds_for, many[kind]), partial(small.seconds_for, few[kind]), plan
+            )
+            say(f"{kind}: {_milliseconds(times[kind])}")
+            results.keep("pages", times)
     ratios = {kind: first / second for kind, (first, second) in times.items()}
     worst_first = sorted(ratios, key=lambda kind: -ratios[kind])
     over = [kind for kind in worst_first if not _SLOWER.is_met(ratios[kind])]
@@ -123,7 +125,9 @@ def _in_turns(
     first: Callable[[], float], second: Callable[[], float], plan: Plan
 ) -> tuple[float, float]:
     """The quickest of each, as the others met the workers' own runs."""
-    pairs = [(first(), second()) for _ in range(plan.rounds)]
+    pairs = [(first(), second())]
+    if sum(pairs[0]) < _SECONDS_WORTH_REPEATING:
+        pairs += [(first(), second()) for _ in range(plan.rounds - 1)]
     if sum(map(sum, pairs)) < 1:  # Short times are the noisiest, and the cheapest to repeat.
         pairs += [(first(), second()) for _ in range(plan.rounds)]
     return min(each[0] for each in pairs), min(each[1] for each in pairs)

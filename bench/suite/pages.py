@@ -38,8 +38,11 @@ class Visitor:
         while waiting := [kind for kind in queue if kind not in tried]:
             for kind in waiting:
                 tried.add(kind)
-                if text := self._read(queue[kind]):
-                    found[kind] = queue[kind]
+                try:
+                    if text := self._read(queue[kind]):
+                        found[kind] = queue[kind]
+                except OSError:  # Timing it then reports the fault, and the others go on.
+                    text, found[kind] = "", queue[kind]
                 for link in map(html.unescape, _LINK.findall(text)):
                     path = _ROW.sub("/*", urlsplit(link).path)
                     if not path.startswith(_NO_PAGES) and _has_room(path, queue):
