@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 
 from ingest.detectors import wording
 from ingest.detectors.culprits import find_culprit
@@ -34,7 +35,12 @@ def read_parts(feed: Feed, whole: Span, test: RateTest, *, explained: bool) -> I
     if explained and not followed:
         return
     groups = feed.read(window, _FIELDS, MINUTE)
-    suspects = set() if explained else _suspects(groups, test)
+    # A busy fleet's parts all have many denials. The day before is read only if it could matter.
+    suspects = {
+        part
+        for part in (() if explained else _suspects(groups, test))
+        if test.is_spike(_sum(_steps(feed, part, window, groups)[1]), test.lowest_limit)
+    }
     if not (suspects or followed):
         return
     past = feed.read_all(feed.baseline_spans(window), _FIELDS)
@@ -72,10 +78,29 @@ def _suspects(groups: Sequence[Group], test: RateTest) -> set[Part]:
 def _totals(groups: Sequence[Group], part: Part) -> Totals:
     """Allowed events have no reason for denial, so a reason is a share of all that was decided."""
     name, value = part
-    own = total(group for group in groups if group.key[_FIELDS.index(name)] == value)
+    place = _FIELDS.index(name)
+    own = total(group for group in groups if group.key[place] == value)
     if name != "reason":
         return own
     return Totals(allowed=total(groups).decided - own.denied, denied=own.denied)
+
+
+def _key(feed: Feed, part: Part) -> str:
+    return feed.context.key(feed.type, feed.source, *part)
+
+
+def _steps(
+    feed: Feed, part: Part, window: Span, groups: Sequence[Group]
+) -> tuple[Span, dict[datetime, Totals]]:
+    """What nobody has handled of the window, and the part's totals in each of its minutes."""
+    for key in (feed.key, _key(feed, part)):
+        window = unhandled(window, feed.context.surroundings.handled_until.get(key), MINUTE)
+    minutes = sorted({g.bucket for g in groups if g.bucket and g.bucket >= window.start})
+    return window, {m: _totals([g for g in groups if g.bucket == m], part) for m in minutes}
+
+
+def _sum(steps: dict[datetime, Totals]) -> Totals:
+    return sum(steps.values(), Totals())
 
 
 def _read(
@@ -87,13 +112,8 @@ def _read(
     test: RateTest,
 ) -> Reading:
     context, (name, value) = feed.context, part
-    key = context.key(feed.type, feed.source, name, value)
-    handled = context.surroundings.handled_until
-    for each in (feed.key, key):
-        window = unhandled(window, handled.get(each), MINUTE)
-    minutes = sorted({g.bucket for g in groups if g.bucket and g.bucket >= window.start})
-    steps = {m: _totals([g for g in groups if g.bucket == m], part) for m in minutes}
-    totals, baseline = sum(steps.values(), Totals()), _totals(past, part)
+    key, (window, steps) = _key(feed, part), _steps(feed, part, window, groups)
+    totals, baseline = _sum(steps), _totals(past, part)
     usual, limit = usual_rate(baseline), test.limit(baseline)
     if usual is None:  # A newcomer is held to no more than its feed is.
         limit = max(limit, test.limit(total(past)))

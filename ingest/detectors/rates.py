@@ -24,6 +24,11 @@ class RateTest:
     odds_factor: float = 3
     min_rise: float = 0.05
 
+    @property
+    def lowest_limit(self) -> float:
+        """No baseline gives a lower one."""
+        return min(self.fixed_limit, self.min_rise)
+
     def limit(self, baseline: Totals) -> float:
         """The highest deny rate that is still normal. A short history gives a looser limit."""
         if usual_rate(baseline) is None:

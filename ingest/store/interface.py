@@ -70,7 +70,14 @@ class Group:
 
 
 def total(groups: Iterable[Group]) -> Totals:
-    return sum((group.totals for group in groups), Totals())
+    parts = [group.totals for group in groups]
+    return Totals(
+        sum(part.events for part in parts),
+        sum(part.allowed for part in parts),
+        sum(part.denied for part in parts),
+        sum(part.bytes_out for part in parts),
+        sum(part.bytes_in for part in parts),
+    )
 
 
 @dataclass(frozen=True)
