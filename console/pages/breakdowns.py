@@ -1,10 +1,10 @@
 """Denials split by the values of some fields, each with the decisions that it is a share of."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 
 from console.pages.selections import Selection
-from ingest.store.interface import OVERFLOW
+from ingest.store.interface import OVERFLOW, Group, total
 
 Key = tuple[str, ...]
 
@@ -34,11 +34,39 @@ class Breakdown:
     denied: int
 
 
-def breakdown(selection: Selection, *fields: str, limit: int, compare: bool = False) -> Breakdown:
-    split = _Split(selection, fields)
+class SharedRead:
+    """One read by several fields, which also answers for any of them."""
+
+    def __init__(self, *fields: str) -> None:
+        self._fields = fields
+        self._read: dict[str, list[Group]] = {}
+
+    def groups(self, selection: Selection, fields: tuple[str, ...]) -> list[Group]:
+        if not set(fields).issubset(self._fields):
+            return selection.groups(*fields)
+        if (name := selection.api_query) not in self._read:
+            self._read[name] = selection.groups(*self._fields)
+        wide = self._read[name]
+        if fields != self._fields and any(OVERFLOW in group.key for group in wide):
+            return selection.groups(*fields)  # A smaller rollup may have kept these apart.
+        places, parts = [self._fields.index(field) for field in fields], defaultdict(list)
+        for group in wide:
+            parts[tuple(group.key[place] for place in places)].append(group)
+        return [Group(key, None, total(own)) for key, own in parts.items()]
+
+
+def breakdown(
+    selection: Selection,
+    *fields: str,
+    limit: int,
+    compare: bool = False,
+    shared: SharedRead | None = None,
+) -> Breakdown:
+    read = shared or SharedRead(*fields)
+    split = _Split(selection, fields, read)
     shares = [split.share(key) for key in split.keys[:limit]]
     if compare and shares:
-        before = _Split(selection.previous, fields)
+        before = _Split(selection.previous, fields, read)
         shares = [replace(share, previous=before.share(share.values)) for share in shares]
     return Breakdown(fields, shares, len(split.keys) - len(shares), split.denied.total())
 
@@ -46,11 +74,13 @@ def breakdown(selection: Selection, *fields: str, limit: int, compare: bool = Fa
 class _Split:
     """Allowed events have no reason for denial, so a reason's base is all that shares the rest."""
 
-    def __init__(self, selection: Selection, fields: tuple[str, ...]) -> None:
+    def __init__(self, selection: Selection, fields: tuple[str, ...], read: SharedRead) -> None:
         self._selection, self._fields = selection, fields
-        groups = [group for group in selection.groups(*fields) if group.totals.decided]
+        groups = read.groups(selection, fields)
+        bases = groups if selection.base == selection else read.groups(selection.base, fields)
+        groups = [group for group in groups if group.totals.decided]
         self._decided = Counter[Key]()
-        for group in groups if selection.base == selection else selection.base.groups(*fields):
+        for group in bases:
             self._decided[tuple(self._base(group.key).values())] += group.totals.decided
         if "reason" in fields:
             groups = [group for group in groups if group.totals.denied]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from console.pages.charts import Chart, Series
 from console.pages.marks import Mark
 from console.pages.selections import Selection
-from ingest.store.interface import OVERFLOW
+from ingest.store.interface import OVERFLOW, Group
 from trust.formats import visible
 
 # As many as there are colours to tell apart.
@@ -14,8 +14,11 @@ _NAMED = 5
 _LONGEST_LABEL = 32
 
 
-def mix_chart(selection: Selection, field: str, marks: Sequence[Mark], *, blank: str) -> Chart:
-    groups, sums = selection.over_time(field), Counter[str]()
+def mix_chart(
+    selection: Selection, field: str, groups: Sequence[Group], marks: Sequence[Mark], *, blank: str
+) -> Chart:
+    """`groups` are the selection's over time, by the field."""
+    sums = Counter[str]()
     for group in groups:
         sums[group.key[0]] += group.totals.events
     # By name, so that a refresh does not swap the colours of two that are nearly level.

@@ -1,11 +1,12 @@
 """The deny rate of one feed, who and what it is made of, and how it stood the period before."""
 
+from functools import partial
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 
 from console.pages.access import page
-from console.pages.breakdowns import breakdown
+from console.pages.breakdowns import SharedRead, breakdown
 from console.pages.charts import History
 from console.pages.filtering import filtered_page
 from console.pages.marks import marks_in
@@ -16,6 +17,7 @@ from console.pages.signals.deny_feeds import deny_feeds
 from trust.actors import Actor
 
 _SPLITS = ("reason", "role", "endpoint", "tool")
+_COMBINED = ("reason", "role", "endpoint")
 _ROWS = 10
 
 
@@ -39,12 +41,15 @@ def denies(request: HttpRequest, actor: Actor) -> HttpResponse:
 def _figures(selection: Selection) -> dict[str, Any]:
     marks = marks_in(selection.actor, selection.period)
     history, before = History(selection, marks), History(selection.previous)
+    denied = selection.denied
+    reasons = denied.over_time("reason")
+    split = partial(breakdown, selection, limit=_ROWS, compare=True, shared=SharedRead(*_COMBINED))
     return {
         "selection": selection,
         "history": history,
         "before": before,
         "rate_chart": history.deny_rate_against(before),
-        "reasons": mix_chart(selection.denied, "reason", marks, blank="Nothing was denied"),
-        "breakdowns": [breakdown(selection, name, limit=_ROWS, compare=True) for name in _SPLITS],
-        "combined": breakdown(selection, "reason", "role", "endpoint", limit=_ROWS, compare=True),
+        "reasons": mix_chart(denied, "reason", reasons, marks, blank="Nothing was denied"),
+        "breakdowns": [split(name) for name in _SPLITS],
+        "combined": split(*_COMBINED),
     }

@@ -16,7 +16,7 @@ from console.pages.signals.brakes import brake_url
 from console.pages.traces import trace_url
 from fleet.toggles.kinds import Kind
 from ingest.sequences import Transition, tool_sequences
-from ingest.store.interface import OVERFLOW, Totals
+from ingest.store.interface import OVERFLOW, Group, Totals
 from trust.actors import Actor
 
 _TOOLS = 25
@@ -49,12 +49,13 @@ def tools(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 def _read(selection: Selection) -> dict[str, Any]:
     calls, marks = selection.having(type="tool_call"), marks_in(selection.actor, selection.period)
-    rows, sequences = _mix(calls), tool_sequences(calls.actor, calls.where)
+    groups = calls.over_time("tool")
+    rows, sequences = _mix(calls, groups), tool_sequences(calls.actor, calls.where)
     common, rest = sequences.transitions[:_TRANSITIONS], sequences.transitions[_TRANSITIONS:]
     return {
         "selection": calls,
         "anomalies": anomalies_in(calls, "tool_mix", "tool_sequence", "unexpected_tool"),
-        "chart": mix_chart(calls, "tool", marks, blank="No calls"),
+        "chart": mix_chart(calls, "tool", groups, marks, blank="No calls"),
         "calls": sum(row.totals.events for row in rows),
         "rows": rows[:_TOOLS],
         "left_out": len(rows[_TOOLS:]),
@@ -64,9 +65,9 @@ def _read(selection: Selection) -> dict[str, Any]:
     }
 
 
-def _mix(calls: Selection) -> list[ToolRow]:
+def _mix(calls: Selection, groups: list[Group]) -> list[ToolRow]:
     """A tool that is no longer called is a shift too, so it keeps its row."""
-    now, before = ({g.key[0]: g.totals for g in s.groups("tool")} for s in (calls, calls.previous))
+    now, before = _by_tool(groups), _by_tool(calls.previous.groups("tool"))
     whole, whole_before = (sum(t.events for t in each.values()) for each in (now, before))
     rows = [
         ToolRow(
@@ -79,6 +80,13 @@ def _mix(calls: Selection) -> list[ToolRow]:
         for name in (now | before if whole else ())
     ]
     return sorted(rows, key=lambda row: (-row.totals.events, row.name))
+
+
+def _by_tool(groups: list[Group]) -> dict[str, Totals]:
+    totals: dict[str, Totals] = {}
+    for group in groups:
+        totals[group.key[0]] = totals.get(group.key[0], Totals()) + group.totals
+    return totals
 
 
 def _linked(transitions: list[Transition]) -> list[tuple[Transition, str]]:

@@ -1,5 +1,7 @@
 import pytest
 
+from ingest.store import cuts
+
 HOUR = 3600
 
 
@@ -46,6 +48,14 @@ def test_choosing_a_reason_keeps_the_denominator(read, send, query):
     assert context["history"].rate == 0.1
     assert set(context["rate_chart"].series[0].values) == {None, 0.1}
     assert [(each.denied, each.decided) for each in context["combined"].shares] == [(1, 10)]
+
+
+def test_roles_stay_apart_when_endpoints_overflow(read, send, monkeypatch):
+    monkeypatch.setattr(cuts, "MAX_ROWS", 2)
+    for number in range(4):
+        send(1, seconds=100, decision="deny", role="analyst", endpoint=f"/{number}")
+    roles = read().context["breakdowns"][1]
+    assert [(share.values, share.denied) for share in roles.shares] == [(("analyst",), 4)]
 
 
 def test_rates_stand_beside_those_of_the_previous_period(read, send):
