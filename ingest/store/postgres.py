@@ -62,6 +62,8 @@ class PostgresEngine:
         "partitioned": """PARTITION BY RANGE ("time");
             CREATE TABLE events_default PARTITION OF events DEFAULT""",
         "clustered": "",
+        # An entry of an index could not hold a long list of redactions.
+        "of_redacted": "",
     }
 
     def __init__(self, url: str, connections: int = 2) -> None:

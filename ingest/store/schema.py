@@ -21,7 +21,7 @@ _STEPS = (
         PRIMARY KEY ("time", sender, id)
     ) {partitioned};
     CREATE INDEX events_by_batch ON events (batch);
-    CREATE INDEX events_redacted ON events ("time", sender, id) WHERE redaction <> '';
+    CREATE INDEX events_redacted ON events ("time", sender, id {of_redacted}) WHERE redaction <> '';
     CREATE INDEX events_of_probes ON events ("time", sender, id) WHERE type = 'probe';
     CREATE INDEX events_by_session ON events (("time" / 3600000000), "session")
         WHERE "session" <> '';

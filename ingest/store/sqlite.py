@@ -57,6 +57,8 @@ class SqliteEngine:
         "serial": "INTEGER PRIMARY KEY AUTOINCREMENT",
         "partitioned": "",
         "clustered": "WITHOUT ROWID",
+        # So that a credential's events are found and counted from the index alone.
+        "of_redacted": ", redaction, redactions, tenant, decision, bytes_out, bytes_in",
     }
 
     def __init__(self, path: Path) -> None:

@@ -14,7 +14,7 @@ def plain_key(name):
     return f"TEST KEY, NO SECRET: {name}".encode().ljust(32, b".")
 
 
-def plain_token(kind, root_hash):
+def plain_token(kind, root_hash, holder_tag=""):
     return spelled(kind, "TestTokenNoSecret".ljust(40, "0"), root_hash)
 
 
