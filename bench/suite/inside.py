@@ -63,14 +63,6 @@ def counts() -> tuple[int, int, int]:
     return stored, folded, waiting // len(packed([Leaf(0, "")]))
 
 
-def drop_backlog() -> None:
-    """Leave what is waiting unfolded for good, which no real install may do."""
-    from ingest.storage import event_store
-
-    while batches := event_store().pending_batches(20):
-        event_store().finish_batches([batch.id for batch in batches])
-
-
 def forget_lateness() -> None:
     """A fill comes late, and with gaps if some was not folded. Detectors would dwell on both."""
     from ingest.streams.models import Stream

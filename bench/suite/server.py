@@ -42,6 +42,14 @@ class Server:
             time.sleep(0.1)
         return True
 
+    def drop_backlog(self) -> None:
+        """Leave what is waiting unfolded for good, which no real install may do. SQLite only."""
+        with (
+            closing(sqlite3.connect(self.folder / "events.sqlite3", timeout=300)) as events,
+            events,
+        ):
+            events.execute("DELETE FROM event_batches")
+
     def cpu_seconds(self) -> dict[str, float]:
         """By the role of the process."""
         return self._summed("stat", _cpu_seconds)

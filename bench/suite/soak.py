@@ -73,10 +73,10 @@ def _finish(
         with ThreadPoolExecutor(1) as thread:
             sending = thread.submit(filler.send, week.bodies())
             while not sending.done():
-                server.call(inside.drop_backlog)
+                server.drop_backlog()
                 time.sleep(0.2)
             sending.result()
-        server.call(inside.drop_backlog)
+        server.drop_backlog()
     stored, folded, _ = server.call(inside.counts)
     results.state(
         "The large store",
