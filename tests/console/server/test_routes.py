@@ -24,6 +24,7 @@ def url(transactional_db, store):
         yield url
 
 
+@pytest.mark.slow
 def test_the_openapi_document_is_valid_and_has_the_routes_that_bypass_django(client):
     GENERATOR_STATS.reset()
     rendered_document.cache_clear()

@@ -172,7 +172,10 @@ def test_no_text_has_a_meaning_in_a_query(store):
         "\U0001f600",
         "ß" * 1000,
     ]
-    store.write([stored_event(type="other", tenant=text, tool=text) for text in texts])
+    # A random id could hold "abc" too.
+    store.write(
+        [stored_event(id=str(n), type="other", tenant=t, tool=t) for n, t in enumerate(texts)]
+    )
     settle(store)
     for text in texts:
         assert [e.tool for e in found(store, equals={"tool": [text]})] == [text]
