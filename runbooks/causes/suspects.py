@@ -78,6 +78,7 @@ def _suspect(finding: Finding, traits: Mapping[str, str], events: Sequence[Store
     return (
         _toggle(finding, traits)
         or _new_version(finding, traits.get("policy", ""))
+        or _deploy_meanwhile(finding, events)
         or Cause("none", "No change is implicated: none came in the 30 minutes before")
     )
 
@@ -140,6 +141,16 @@ def _new_version(finding: Finding, version: str) -> Cause | None:
             began = _after(finding, deploy.applied_at)
             return Cause("deploy", f"Began {began} {what} was deployed; {alone}", deploy.pk)
     return _version(finding, version, alone) if version and _arrival(finding, version) else None
+
+
+def _deploy_meanwhile(finding: Finding, events: Sequence[StoredEvent]) -> Cause | None:
+    """In a quiet feed, one stray denial can date the trouble to before the deploy behind it."""
+    span, applied = finding.span, Deploy.objects.applied().filter(fleet=finding.fleet)
+    deploy = applied.filter(applied_at__range=(span.start, span.end)).first()
+    if not (deploy and deploy.version and _newly_refused(deploy, events)):
+        return None
+    sentence = f"Rose after {deploy.version.label} was deployed; {_TIMING_ALONE}"
+    return Cause("deploy", sentence, deploy.pk)
 
 
 def _toggle(finding: Finding, traits: Mapping[str, str]) -> Cause | None:

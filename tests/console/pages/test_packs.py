@@ -38,6 +38,7 @@ def test_an_auditor_samples_exports_and_verifies(browser, person, spike, tmp_pat
     alert, grant = spike(), granted()
     deployed(saved("search"))
     deploy = deployed(saved("search", "shell"))
+    browser.goto("about:blank")
     browser.context.clear_cookies()
     browser.goto(create_link(SYSTEM, person("auditor").name))
     browser.get_by_role("link", name="Audit log").click()

@@ -32,6 +32,7 @@ def bad_deploy(browser, served, spike, tmp_path):
     admin = User.objects.get(name="admin")
     admin.set_password(PASSPHRASE)
     admin.save()
+    browser.goto("about:blank")  # A live page would go to the sign-in by itself.
     browser.context.clear_cookies()
     token = create_token(SYSTEM, "runner", "r-1")[1]
     with Client(served, token, folder=tmp_path / "r-1", listen=False, start_timeout=30) as runner:

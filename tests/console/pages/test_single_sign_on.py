@@ -84,6 +84,7 @@ def test_a_browser_signs_in_gives_a_code_and_is_refused_without_its_group(
     assert not [error for error in browser.errors if "Content Security Policy" in error]
 
     put_in(issuer, "alumni")
+    browser.goto("about:blank")
     browser.context.clear_cookies()
     sign_on()
     browser.get_by_text("None of your groups").wait_for()

@@ -31,6 +31,23 @@ def test_runners_are_compared_by_version_and_the_deploy_is_named(live):
     assert cause["deploy_id"] == deploy.pk
 
 
+def test_a_stray_denial_before_a_deploy_does_not_clear_it(live):
+    deployed(saved("search", "shell"))
+    live.clock.shift(timedelta(hours=2))
+    live.calm(6, policy="default@1")
+    live.send(1, decision="deny", tool="python", policy="default@1")
+    live.clock.shift(timedelta(seconds=100))
+    deploy = deployed(saved("search"))
+    live.clock.shift(timedelta(seconds=20))
+    live.deny(policy="default@2", role="analyst")
+    live.work()
+    cause = Alert.objects.get().cause
+    assert (cause["deploy_id"], cause["sentence"]) == (
+        deploy.pk,
+        "Rose after default@2 was deployed; default@1 would have allowed these",
+    )
+
+
 def test_a_deploy_is_cleared_when_both_versions_suffer_alike(live):
     deployed(saved("search", "shell"))
     live.calm(6, policy="default@1")
