@@ -54,11 +54,13 @@ def store_url(tmp_path):
 @pytest.fixture
 def store(settings, store_url):
     """An empty event store, which `event_store()` returns too."""
-    settings.EVENT_STORE_URL = store_url
+    usual_url, settings.EVENT_STORE_URL = settings.EVENT_STORE_URL, store_url
     store = event_store()
     store.migrate()
     yield store
     store.close()
+    # `settings` may outlast the database's flush, which migrates the event store that is set.
+    settings.EVENT_STORE_URL = usual_url
 
 
 @pytest.fixture
